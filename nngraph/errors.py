@@ -1,0 +1,47 @@
+"""The one exception that a user's input can cause."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+Field = tuple[str | int, ...]
+"""The way to a value inside a spec, such as ``("edges", 0, "to")``."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One mistake: its cause and remedy, the spec field it is in, and its ``file:line:column``."""
+
+    message: str
+    at: Field = ()
+    place: str = ""
+
+    def __str__(self) -> str:
+        field = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.at)
+        return ": ".join(part for part in (self.place, field.removeprefix("."), self.message) if part)
+
+
+class Error(ValueError):
+    """Something is wrong with a spec, a file or an argument. Each problem takes one line."""
+
+    def __init__(self, problems: str | Iterable[Problem], at: Field = (), place: str = "") -> None:
+        self.problems = [Problem(problems, at, place)] if isinstance(problems, str) else list(problems)
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+def suggest(word: object, known: Iterable[str]) -> str:
+    """The remedy for an unknown name: the near miss, or else what there is to choose from.
+
+    >>> suggest("hiden", ["x", "hidden"])
+    "Did you mean 'hidden'?"
+    """
+    names = list(known)
+    folded = {name.casefold(): name for name in names}
+    if near := get_close_matches(str(word).casefold(), folded, n=1):
+        return f"Did you mean {folded[near[0]]!r}?"
+    if not names:
+        return "There are none to choose from."
+    return f"Choose from {', '.join(map(repr, names[:12]))}{', ...' if len(names) > 12 else '.'}"

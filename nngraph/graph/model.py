@@ -1,0 +1,172 @@
+"""A network as arrays: numbered neurons, their connections, and one vector of all their values."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from nngraph.arrays import Floats, Ints, padded
+
+if TYPE_CHECKING:
+    from nngraph.spec import EdgeSpec, NodeSpec, Spec
+
+NARROW = 16
+"""A matrix with fewer targets than this is stored target by target, so that its rows fill a vector."""
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    """A spec node. Its neurons have the numbers ``start:stop``, in the order declared."""
+
+    name: str
+    spec: NodeSpec
+    start: int
+    size: int
+    labels: list[str] | None = None
+    scaling: tuple[Floats, Floats] | None = None
+    """An input's fitted centre and spread: its neurons hold (given − centre) / spread."""
+
+    @property
+    def stop(self) -> int:
+        return self.start + self.size
+
+
+@dataclass(slots=True, eq=False)
+class Edge:
+    """A spec edge with its connections made."""
+
+    spec: EdgeSpec
+    sources: Ints
+    """The neurons of ``from``, as written."""
+    targets: Ints
+    """The neurons of ``to``, as written."""
+    weights: Floats
+    """The distinct weights: ``[source][target]`` if `pairs` is None, else flat. Empty into ``tiles``."""
+    delay: int = 0
+    pairs: tuple[Ints, Ints] | None = None
+    """Each connection's source and target neuron, both ways if symmetric. None joins all to all."""
+    shares: Ints | None = None
+    """Which of `weights` each of `pairs` uses, where they do not have one each."""
+    offset: int = 0
+    """Where `weights` lies in `Graph.values`."""
+
+    @property
+    def size(self) -> int:
+        """The number of weighted connections."""
+        return self.weights.size if self.shares is None else len(self.shares)
+
+    @property
+    def strides(self) -> tuple[int, int]:
+        """The steps in `Graph.values` from one source to the next, and from one target to the next."""
+        rows, columns = len(self.sources), len(self.targets)
+        return (1, rows) if columns < min(NARROW, rows) else (columns, 1)
+
+    def expand(self) -> tuple[Ints, Ints, Ints]:
+        """Each weighted connection's source, its target, and its weight's place in `Graph.values`."""
+        slots = np.arange(self.offset, self.offset + self.weights.size, dtype=np.int32)
+        if not len(slots):
+            return slots, slots, slots
+        if self.pairs is not None:
+            return *self.pairs, slots if self.shares is None else slots[self.shares]
+        rows, columns = len(self.sources), len(self.targets)
+        if self.strides[1] == 1:
+            return self.sources.repeat(columns), np.tile(self.targets, rows), slots
+        return np.tile(self.sources, columns), self.targets.repeat(rows), slots
+
+
+class Connections(NamedTuple):
+    """One entry for each connection. Its weight is ``graph.values[slot]``."""
+
+    source: Ints
+    target: Ints
+    slot: Ints
+    delay: Ints
+
+
+def connections(edges: list[Edge]) -> Connections:
+    """The weighted connections of these edges, edge after edge."""
+    if not edges:
+        return Connections(*np.empty((4, 0), np.int32))
+    columns = zip(*(edge.expand() for edge in edges), strict=True)
+    source, target, slot = (parts[0] if len(parts) == 1 else np.concatenate(parts) for parts in columns)
+    delays = np.array([edge.delay for edge in edges], np.int32)
+    return Connections(source, target, slot, delays.repeat([edge.size for edge in edges]))
+
+
+class Graph:
+    """What a spec describes, with every reference resolved, every draw made and every delay known.
+
+    All weights and thresholds live in `values`, the `trainable` ones first; each edge's ``weights`` is a view
+    of it. After writing to either, or to a node's ``scaling``, call `touch`.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        nodes: dict[str, Node],
+        edges: list[Edge],
+        inputs: Ints,
+        outputs: Ints,
+        thresholds: Floats,
+        state: Floats,
+    ) -> None:
+        self.spec = spec
+        self.nodes = nodes
+        self.edges = edges
+        self.inputs = inputs
+        self.outputs = outputs
+        self.dtype = np.dtype(spec.dtype)
+        self.size = len(thresholds)
+        self.state = state.astype(self.dtype)
+        self.revision = 0
+        self._gather_values(thresholds)
+
+    def _gather_values(self, thresholds: Floats) -> None:
+        moving = [edge for edge in self.edges if edge.spec.trainable]
+        frozen = [edge for edge in self.edges if not edge.spec.trainable]
+        free = np.zeros(self.size, bool)
+        free[self.learning_thresholds(moving)] = True
+        count = self.size + sum(edge.weights.size for edge in self.edges)
+        self.store = padded(count, self.dtype)
+        self.values: Floats = self.store[:count]
+
+        start = self._adopt(moving, 0)
+        self.threshold_slots: Ints = np.empty(self.size, np.int32)
+        self.threshold_slots[np.argsort(~free, kind="stable")] = np.arange(start, start + self.size)
+        self.values[self.threshold_slots] = thresholds
+        self.trainable = start + int(free.sum())
+        self._adopt(frozen, start + self.size)
+
+    def _adopt(self, edges: list[Edge], offset: int) -> int:
+        for edge in edges:
+            home = self.values[offset : offset + edge.weights.size]
+            if edge.weights.ndim == 2:
+                home = home.reshape(edge.weights.shape, order="C" if edge.strides[1] == 1 else "F")
+            home[...] = edge.weights
+            edge.weights, edge.offset = home, offset
+            offset += home.size
+        return offset
+
+    def learning_thresholds(self, edges: list[Edge]) -> Ints:
+        """The neurons whose thresholds move when these edges are trained."""
+        entered = np.zeros(self.size, bool)
+        ends = [edge.targets if edge.pairs is None else edge.pairs[1] for edge in edges if edge.weights.size]
+        if ends:
+            entered[np.concatenate(ends)] = True
+        entered[self.inputs] = False
+        return np.flatnonzero(entered & self.spread([node.spec.trainable for node in self.nodes.values()]))
+
+    def spread(self, per_node: list[bool] | list[int] | Ints) -> Ints:
+        """One value for each node, repeated for each of its neurons."""
+        return np.repeat(per_node, [node.size for node in self.nodes.values()])
+
+    @property
+    def thresholds(self) -> Floats:
+        """A copy of every neuron's θ."""
+        return self.values[self.threshold_slots]
+
+    def touch(self) -> None:
+        """Say that values have changed, so that whatever was derived from them is made again."""
+        self.revision += 1
