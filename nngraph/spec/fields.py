@@ -1,6 +1,6 @@
 """What the models of a spec have in common."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 class Model(BaseModel):
     """A part of a spec. Unknown keys are errors."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 class Schedule(Model):
@@ -22,3 +22,6 @@ class Schedule(Model):
     steps: int | None = Field(
         None, ge=1, description="The steps it takes, after which it stays at `end`. Default: the phase or run."
     )
+
+
+Scheduled = Annotated[float, Field(ge=0)] | Schedule

@@ -1,0 +1,113 @@
+"""The phases of a spec's ``train`` list: one model for each learning rule."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from nngraph.spec.data import Data
+from nngraph.spec.fields import Model, Scheduled
+
+
+class Rule(Model):
+    """What every phase has."""
+
+    data: Data | None = Field(None, description="What to learn from. Default: the previous phase's data.")
+    edges: list[str] | None = Field(
+        None, description="The ids of the edges to train. Default: every trainable edge that the rule fits."
+    )
+
+
+class Supervised(Rule):
+    """A rule that learns from targets."""
+
+    rows: Literal["ticks", "samples"] | None = Field(
+        None,
+        description="How a network with memory reads a table: as the ticks of one sequence, "
+        "or as samples that each run from a fresh state.",
+    )
+    teacher: bool = Field(False, description="Whether the outputs feed back the target instead of their value.")
+    warmup: int = Field(0, ge=0, description="Ticks at the start of each sequence whose targets are ignored.")
+
+
+class Iterative(Rule):
+    """A rule that goes over the data many times."""
+
+    rate: Scheduled | None = Field(None, description="The learning rate. Default: chosen by the rule.")
+    epochs: int | None = Field(None, ge=0, description="The most passes over the data. Default: by the rule.")
+    goal: float | None = Field(None, ge=0, description="Stop when the mean loss has fallen to this.")
+    batch: Annotated[int, Field(ge=1)] | Literal["all"] | None = Field(
+        None, description="Samples in each update. Default: 1, which is online; 32 for `adam`."
+    )
+    shuffle: bool = Field(True, description="Whether each epoch takes the samples in a fresh seeded order.")
+    validation: Annotated[float, Field(gt=0, lt=1)] | Data | None = Field(
+        None, description="A share of the samples, or other data, to score after each epoch and not learn from."
+    )
+    patience: int | None = Field(
+        None,
+        ge=1,
+        description="Stop after this many epochs with no better loss (on `validation`, if given), "
+        "and keep the best weights.",
+    )
+
+
+class Perceptron(Supervised, Iterative):
+    """Rosenblatt's rule: w += rate · (t − y) · x, until an epoch has no error."""
+
+    rule: Literal["perceptron"] = Field(description="The rule's name.")
+
+
+class Delta(Supervised, Iterative):
+    """One gradient step on the edges into the outputs."""
+
+    rule: Literal["delta"] = Field(description="The rule's name.")
+    momentum: float = Field(0, ge=0, lt=1, description="The share of each step that is added to the next.")
+    normalize: bool | None = Field(
+        None,
+        description="Divide the step by Σx² and leave thresholds alone. Default: true for edges from `tiles`.",
+    )
+
+
+class Backprop(Supervised, Iterative):
+    """Gradient descent on any graph, through time where it has memory."""
+
+    rule: Literal["backprop"] = Field(description="The rule's name.")
+    loss: Literal["squared", "cross_entropy"] = Field(
+        "squared", description="½ Σ (t − y)², or cross-entropy: categorical for `softmax`, else binary."
+    )
+    optimizer: Literal["sgd", "adam", "line_search", "lbfgs"] = Field(
+        "sgd", description="How the gradient becomes a step. The last two take the whole set at once."
+    )
+    momentum: float = Field(0, ge=0, lt=1, description="For `sgd`: the share of each step added to the next.")
+    truncate: int | None = Field(
+        None, ge=1, description="Update after this many ticks of a sequence, and look back no further."
+    )
+
+
+class Memorise(Rule):
+    """Replace the weights so that the patterns in `data` become stable states."""
+
+    rule: Literal["hebb", "storkey", "pseudo_inverse"] = Field(description="The rule's name.")
+
+
+class Kohonen(Iterative):
+    """Move the weights of the best match, and of its neighbours on the grid, toward each sample."""
+
+    rule: Literal["kohonen"] = Field(description="The rule's name.")
+    radius: Scheduled | None = Field(
+        None, description="The neighbourhood's radius on the grid. Default: from half the map's width to 0.5."
+    )
+    neighborhood: Literal["gaussian", "bubble", "mexican_hat"] = Field(
+        "gaussian", description="How the pull falls off with grid distance from the best match."
+    )
+    normalize: bool = Field(False, description="Rescale each neuron's weights to length 1 after each update.")
+
+
+class Ridge(Supervised):
+    """Solve the edges into linear outputs for the least Σ error² + penalty · Σw²."""
+
+    rule: Literal["ridge"] = Field(description="The rule's name.")
+    penalty: float = Field(1e-6, ge=0, description="The cost of large weights. Thresholds bear none.")
+    teacher: bool = Field(True, description="Whether the outputs feed back the target instead of their value.")
+
+
+Phase = Annotated[Perceptron | Delta | Backprop | Memorise | Kohonen | Ridge, Field(discriminator="rule")]
