@@ -1,14 +1,124 @@
 """What the models of a spec have in common."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    GetCoreSchemaHandler,
+    ModelWrapValidatorHandler,
+    Tag,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import CoreSchema
+
+from nngraph.errors import Error
+from nngraph.spec.mistakes import explain, unknown_key
 
 
 class Model(BaseModel):
     """A part of a spec. Unknown keys are errors."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid",
+        allow_inf_nan=False,
+        defer_build=True,
+        revalidate_instances="always",  # A spec may have been edited since it was made.
+        serialize_by_alias=True,
+        validate_by_name=True,
+    )
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _explain(cls, value: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        try:
+            return handler(value)
+        except ValidationError as error:
+            if not isinstance(value, Mapping | cls):
+                raise
+            raise Error(explain(error, value, cls)) from None
+
+    def __eq__(self, other: object) -> bool:
+        # Dumping turns arrays into lists, which compare as a whole.
+        return isinstance(other, type(self)) and self.model_dump() == other.model_dump()
+
+    def changed(self, *names: str) -> list[str]:
+        """Those of these fields that do not have their default value."""
+        defaults, given = _defaults(type(self)), self.model_fields_set
+        return [name for name in names if name in given and _differs(getattr(self, name), defaults[name])]
+
+
+@cache
+def _defaults(model: type[Model]) -> dict[str, Any]:
+    return {name: field.get_default(call_default_factory=True) for name, field in model.model_fields.items()}
+
+
+def _differs(value: Any, default: Any) -> bool:
+    return hasattr(value, "__array__") or value != default
+
+
+def document(value: Any) -> Any:
+    """A model as the mappings and lists that a user would write for it. Arrays stay arrays."""
+    if isinstance(value, Model):
+        fields, defaults, given = type(value).model_fields, _defaults(type(value)), value.model_fields_set
+        return {
+            fields[name].alias or name: document(item)
+            for name, item in vars(value).items()
+            if (name in given and item is not None) or _differs(item, defaults[name])
+        }
+    if isinstance(value, Mapping):
+        return {key: document(item) for key, item in value.items()}
+    return [document(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def validate(kind: Any, value: object) -> Any:
+    """`value` as a model or another type, or an `Error` with every mistake in it."""
+    is_model = isinstance(kind, type) and issubclass(kind, BaseModel)
+    try:
+        return kind.model_validate(value) if is_model else _adapter(kind).validate_python(value)
+    except ValidationError as error:
+        raise Error(explain(error, value)) from None
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+class Keyed:
+    """Marks a union of one plain value and several models, each known by its first key."""
+
+    @staticmethod
+    def __get_pydantic_core_schema__(union: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        plain, *models = get_args(union)
+        names = {next(iter(model.model_fields)): model.__name__ for model in models}
+
+        def member(value: Any) -> str:
+            if isinstance(value, tuple(models)):
+                return type(value).__name__
+            if not isinstance(value, Mapping):
+                return "Plain"
+            return next((name for key, name in names.items() if key in value), models[0].__name__)
+
+        def known(value: Any) -> Any:
+            if isinstance(value, Mapping) and len(names) > 1 and not names.keys() & value.keys():
+                if not value:
+                    raise Error(f"is empty. Give one of the keys {', '.join(names)}.")
+                key = next(iter(value))
+                raise Error([unknown_key(key, list(names), (key,))])
+            return value
+
+        tagged: Any = Annotated[plain, Tag("Plain")]
+        for model in models:
+            tagged |= Annotated[model, Tag(model.__name__)]
+        return handler.generate_schema(Annotated[tagged, Discriminator(member), BeforeValidator(known)])
 
 
 class Schedule(Model):
@@ -20,8 +130,16 @@ class Schedule(Model):
         "geometric", description="By a constant factor, which needs both ends above 0, or a constant amount."
     )
     steps: int | None = Field(
-        None, ge=1, description="The steps it takes, after which it stays at `end`. Default: the phase or run."
+        None,
+        ge=1,
+        description="The steps it takes, after which it stays at `end`. Default: the phase or run.",
     )
+
+    @model_validator(mode="after")
+    def _reaches_its_end(self) -> Self:
+        if self.decay == "geometric" and not (self.start and self.end):
+            raise Error("a geometric decay never passes through 0. Keep above 0, or add `decay: linear`.")
+        return self
 
 
 Scheduled = Annotated[float, Field(ge=0)] | Schedule

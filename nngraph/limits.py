@@ -1,0 +1,43 @@
+"""The largest input that nngraph takes. Anything larger is refused before memory is spent on it."""
+
+from nngraph.errors import Error, Field
+
+NEURONS = 20_000_000
+"""Neurons in a network."""
+
+CONNECTIONS = 100_000_000
+"""Connections in a network, and values in a dense matrix that is asked for."""
+
+DELAY = 100_000
+"""Ticks of delay on an edge."""
+
+HISTORY = 250_000_000
+"""Past values that the delay lines hold for one sample: neurons × the longest delay."""
+
+TICKS = 1_000_000_000
+"""The most that ``max_ticks`` may be."""
+
+AXES = 32
+"""Axes of a node's ``shape``."""
+
+NESTING = 32
+"""Lists and mappings inside one another in a spec file."""
+
+ALIASED = 5_000_000
+"""Values that a YAML file's aliases repeat, in all."""
+
+TEXT_BYTES = 500_000_000
+"""The size of a YAML or JSON file."""
+
+TEXT_NUMBERS = 15_000_000
+"""Numbers saved as YAML or JSON, which keeps the file within `TEXT_BYTES`."""
+
+NETWORKX_EDGES = 10_000_000
+"""Connections handed to NetworkX, which spends several hundred bytes on each."""
+
+
+def check(count: float, limit: int, what: str, remedy: str, at: Field = ()) -> None:
+    """Refuse `count` of `what` if that is more than `limit`."""
+    if count > limit:
+        amount = f"{int(count):,}" if count < 1e18 else "over 10^18"
+        raise Error(f"{amount} {what} are more than the limit of {limit:,}. {remedy}", at)

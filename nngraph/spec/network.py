@@ -1,0 +1,104 @@
+"""A whole spec."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationError, field_validator
+
+from nngraph import limits
+from nngraph.errors import Error
+from nngraph.spec.edges import EdgeSpec
+from nngraph.spec.fields import Model
+from nngraph.spec.mistakes import explain
+from nngraph.spec.nodes import NodeSpec
+from nngraph.spec.phases import Phase
+from nngraph.spec.places import Origin
+from nngraph.spec.values import Name, Names, Numeric
+
+VERSION = 1
+"""The format version that this release writes, and the latest that it reads."""
+
+Seed = Annotated[int, Field(ge=0, lt=2**64)]
+
+
+class Dynamics(Model):
+    """How time passes."""
+
+    update: Literal["parallel", "serial", "random"] | None = Field(
+        None,
+        description="How the neurons of a loop take turns: all at once, one at a time as declared, or in a "
+        "fresh order each tick. Default: `parallel`, but then a loop between nodes must state a delay.",
+    )
+    dt: float = Field(0.1, gt=0, description="The length of a tick, for neurons with `tau`.")
+    max_ticks: int = Field(1000, ge=1, le=limits.TICKS, description="How long a run may take to settle.")
+    tolerance: float | None = Field(
+        None, ge=0, description="The relative change that counts as none. Default: 1e-6; 1e-4 for `float32`."
+    )
+
+
+class Trained(Model):
+    """What a network has learnt about its data, beside its weights."""
+
+    rows: Literal["ticks", "samples"] | None = Field(None, description="How the training rows were read.")
+    classes: list[Name] | None = Field(None, description="The classes that the outputs stand for.")
+    inputs: list[str] | None = Field(None, description="The names of the input columns.")
+    targets: list[str] | None = Field(None, description="The names of the target columns.")
+    patterns: Annotated[Any, Numeric((2,), "a list of rows")] | None = Field(
+        None, description="The patterns stored in a memory."
+    )
+
+
+def _blank_as_empty(value: Any) -> Any:
+    return {} if value is None else value
+
+
+class Spec(Model):
+    """A network: its nodes, its edges, and how it runs and learns."""
+
+    nngraph: int = Field(VERSION, ge=1, le=VERSION, description="The format version.")
+    name: Name | None = Field(None, description="The network's name.")
+    description: str | None = Field(None, description="What it is for.")
+    seed: Seed = Field(0, description="Fixes every random draw.")
+    dtype: Literal["float64", "float32"] = Field("float64", description="The precision of all values.")
+    inputs: Names = Field(default_factory=list, description="References to the neurons that hold the data.")
+    outputs: Names = Field(description="References to the neurons that give the answer.")
+    nodes: dict[
+        Name, Annotated[NodeSpec, BeforeValidator(_blank_as_empty, json_schema_input_type=NodeSpec | None)]
+    ] = Field(min_length=1, description="The neurons and groups, by name.")
+    edges: list[EdgeSpec] = Field(default_factory=list, description="The connections.")
+    dynamics: Dynamics = Field(default_factory=Dynamics, description="How time passes.")
+    train: list[Phase] = Field(default_factory=list, description="The phases of learning, run in order.")
+    trained: Trained | None = Field(None, description="Written by `save` once the network has been trained.")
+
+    _origin: Origin | None = PrivateAttr(None)
+
+    def __init__(self, /, **fields: Any) -> None:
+        try:
+            super().__init__(**fields)
+        except ValidationError as error:
+            raise Error(explain(error, fields)) from None
+
+    __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]  # Validation need not call it.
+
+    @field_validator("inputs", "edges", "train", "dynamics", mode="before")
+    @classmethod
+    def _blank_section(cls, value: Any, info: Any) -> Any:
+        return (
+            cls.model_fields[info.field_name].get_default(call_default_factory=True)
+            if value is None
+            else value
+        )
+
+    @property
+    def origin(self) -> Origin | None:
+        """The file that this spec was read from."""
+        return self._origin
+
+    @origin.setter
+    def origin(self, origin: Origin | None) -> None:
+        self._origin = origin
+
+    @property
+    def folder(self) -> Path:
+        """Where its relative paths start."""
+        return self._origin.folder if self._origin else Path()

@@ -1,0 +1,207 @@
+"""A node: one neuron, or a group that shares its fields."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from math import prod
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, model_validator
+
+from nngraph import activations, limits
+from nngraph.errors import Error, Problem
+from nngraph.spec.fields import Keyed, Model, Schedule
+from nngraph.spec.values import Couples, Drawable, Name, PerNeuron, Shape
+
+
+def _path(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _column(value: Any) -> Any:
+    return int(value) if isinstance(value, np.integer) else value
+
+
+Column = Annotated[int | str, BeforeValidator(_column)]
+
+
+class WiringFile(Model):
+    """An edge list, a square matrix (row = source, zero = no connection) or a graph file."""
+
+    file: Annotated[str, BeforeValidator(_path)] = Field(description="Its path, relative to the spec.")
+    from_: Column | None = Field(
+        None, alias="from", description="The column of sources, by name or position from 0. Default: found."
+    )
+    to: Column | None = Field(None, description="The column of targets. Default: found.")
+    weight: Column | None = Field(None, description="The column of weights. Default: found, if there is one.")
+    where: dict[str, Any] | None = Field(
+        None, description="Keep only the rows that have these values, as in `{Type: chemical}`."
+    )
+
+
+class Table(Model):
+    """An activation of your own: straight lines between points, and flat beyond the ends."""
+
+    table: Couples = Field(description="The points `[s, x]`, with s increasing.")
+
+    @model_validator(mode="after")
+    def _increases(self) -> Self:
+        self.table = self.table.astype(float)
+        if len(self.table) < 2:
+            raise Error("needs at least 2 points.", ("table",))
+        if (stuck := np.flatnonzero(self.table[1:, 0] <= self.table[:-1, 0])).size:
+            raise Error("s must be larger than at the point before.", ("table", int(stuck[0]) + 1))
+        return self
+
+
+class Tiles(Model):
+    """CMAC receptive fields: overlapping grids of cells, with one neuron for each cell."""
+
+    tilings: int = Field(ge=1, le=limits.NEURONS, description="The number of grids, each offset differently.")
+    resolution: Annotated[int, Field(ge=1, le=2**30)] | Shape = Field(
+        description="The cells across each range: one number, or one for each source."
+    )
+    range: Couples = Field(
+        description="`[low, high]` for each source neuron, in the order of the incoming edges. "
+        "A value outside its range uses the edge cell."
+    )
+    memory: int | None = Field(None, ge=1, description="Hash the cells into this many neurons.")
+
+    @property
+    def size(self) -> int:
+        """The number of neurons. An offset grid needs one more cell on each axis."""
+        cells = np.broadcast_to(self.resolution, len(self.range)).tolist()
+        return self.memory or self.tilings * prod(count + 1 for count in cells)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        self.range = self.range.astype(float)
+        if not len(self.range):
+            raise Error("is empty. Give [low, high] for each source neuron.", ("range",))
+        for axis, (low, high) in enumerate(self.range.tolist()):
+            if not 0 < high - low < np.inf:
+                raise Error(f"[{low:g}, {high:g}] is not a range. Write [low, high].", ("range", axis))
+        if isinstance(self.resolution, list) and len(self.resolution) != len(self.range):
+            counts = f"has {len(self.resolution)} entries, but `range` has {len(self.range)}"
+            raise Error(f"{counts}. Give one number, or one for each source.", ("resolution",))
+        if self.memory and self.memory < self.tilings:
+            raise Error(f"must be at least `tilings`, {self.tilings}, to give each a cell.", ("memory",))
+        remedy = "Lower `resolution`, or hash the cells into fewer with `memory: 100000`."
+        limits.check(self.size, limits.NEURONS, "cells", remedy)
+        return self
+
+
+class Scaling(Model):
+    """A fitted `scale`: each neuron holds (given − center) / spread."""
+
+    center: PerNeuron = Field(description="The mean, or the least value, of each input.")
+    spread: PerNeuron = Field(description="The standard deviation, or the range, of each input.")
+
+
+ActivationName = Literal[activations.NAMES]  # type: ignore[valid-type]
+
+ONLY_WITH = {"temperature": ("step", "sign"), "tie": ("step", "sign"), "low": ("ramp",), "high": ("ramp",)}
+"""Fields that only some activations read."""
+
+NOT_WITH_TILES = (
+    *("size", "shape", "labels", "threshold", "bias", "combine", "activation", "gain", "leak", "tau"),
+    *("spectral_radius", "scale", "grid", "wrap"),
+)
+
+RANGES = {
+    "leak": (lambda leak: (leak > 0) & (leak <= 1), "above 0 and at most 1"),
+    "tau": (lambda tau: tau > 0, "above 0"),
+    "temperature": (lambda temperature: temperature >= 0, "at least 0"),
+}
+
+
+class NodeSpec(Model):
+    """One neuron or a group. A numeric field takes one value, or a list with one for each neuron."""
+
+    size: int | None = Field(
+        None, ge=1, description="The number of neurons. Default: what `shape` or `labels` imply, else 1."
+    )
+    shape: Annotated[Shape, Field(max_length=limits.AXES)] | None = Field(
+        None, description="The neurons as a grid, such as `[rows, columns]`, numbered row by row."
+    )
+    grid: Literal["rect", "hex"] = Field(
+        "rect", description="Square cells, or hexagons with every second row moved half a cell to the right."
+    )
+    wrap: bool = Field(False, description="Whether opposite sides of the grid join, as a ring or a torus.")
+    labels: Annotated[Annotated[list[Name], Field(min_length=1)] | WiringFile, Keyed] | None = Field(
+        None, description="A name for each neuron, or all the names in a wiring file as they first appear."
+    )
+    state: Drawable = Field(0.0, description="The value before the first tick, and at all earlier times.")
+    threshold: Drawable | None = Field(None, description="θ, which is taken from the net input. Default: 0.")
+    bias: Drawable | None = Field(None, description="The threshold, spelled −θ. Not with `threshold`.")
+    combine: Literal["sum", "distance", "product"] = Field(
+        "sum", description="The net input s: Σ wᵢxᵢ − θ, −Σ (xᵢ − wᵢ)² − θ, or Π wᵢxᵢ − θ."
+    )
+    activation: Annotated[ActivationName | Table, Keyed] = Field(
+        "linear", description="f in x = f(gain · s)."
+    )
+    gain: PerNeuron = Field(1.0, description="Multiplies the net input before the activation.")
+    low: PerNeuron = Field(0.0, description="The least value of a `ramp`.")
+    high: PerNeuron = Field(1.0, description="The greatest value of a `ramp`.")
+    leak: PerNeuron = Field(1.0, description="x ← (1 − leak) · x + leak · f(gain · s).")
+    tau: PerNeuron | None = Field(
+        None,
+        description="A continuous neuron's time constant: u ← u + (1 − e^(−dt/τ))(s − u) and "
+        "x = f(gain · u). Its `state` is u. Not with `leak`.",
+    )
+    temperature: Annotated[PerNeuron | Schedule, Keyed] = Field(
+        0.0, description="T for `step` and `sign`: P(high) = 1 / (1 + e^(−(high − low) · gain · s / T))."
+    )
+    tie: Literal["high", "hold"] = Field(
+        "high", description="What `step` and `sign` give at s = 0. `hold` keeps the old value."
+    )
+    tiles: Tiles | None = Field(
+        None, description="CMAC cells, each 1 while the node's sources lie in it. They give the size."
+    )
+    spectral_radius: float | None = Field(
+        None, ge=0, description="Rescale all the connections inside the node, together, to this radius."
+    )
+    scale: Literal["standard", "minmax"] | None = Field(
+        None, description="For inputs: shift and stretch the data, as fitted once on the training rows."
+    )
+    scaling: Scaling | None = Field(None, description="The fitted `scale`, which `save` writes.")
+    trainable: bool = Field(True, description="Whether learning may move the threshold.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if problems := [*self._contradictions(), *self._bad_layout(), *self._out_of_range()]:
+            raise Error(problems)
+        return self
+
+    def _contradictions(self) -> Iterator[Problem]:
+        if self.threshold is not None and self.bias is not None:
+            yield Problem("`bias` is `threshold` with the other sign. Give only one of them.", ("bias",))
+        if self.tau is not None and self.changed("leak"):
+            yield Problem("`tau` and `leak` both say how fast a neuron moves. Give only one.", ("tau",))
+        if self.scaling and not self.scale:
+            yield Problem("has no meaning without `scale`. Add `scale`, or remove it.", ("scaling",))
+        for name in self.changed(*ONLY_WITH):
+            if self.activation not in ONLY_WITH[name]:
+                takers = " or ".join(f"`{activation}`" for activation in ONLY_WITH[name])
+                yield Problem(f"only a {takers} neuron has one. Remove it, or change `activation`.", (name,))
+        for name in self.changed(*NOT_WITH_TILES) if self.tiles else ():
+            yield Problem("`tiles` fix a node's size and its values. Remove this field.", (name,))
+
+    def _bad_layout(self) -> Iterator[Problem]:
+        if self.shape and self.size and prod(self.shape) != self.size:
+            yield Problem(f"{self.size} is not the size of shape {self.shape}. Give only one.", ("size",))
+        if self.grid == "hex":
+            if len(self.shape or ()) != 2:
+                yield Problem("a hexagonal grid needs `shape: [rows, columns]`.", ("grid",))
+            elif self.wrap and self.shape and self.shape[0] % 2:
+                yield Problem("a hexagonal grid wraps only with an even number of rows.", ("wrap",))
+        if isinstance(self.labels, list) and len(set(self.labels)) < len(self.labels):
+            [(label, _)] = Counter(self.labels).most_common(1)
+            yield Problem(f"{label!r} names more than one neuron. Give each its own label.", ("labels",))
+
+    def _out_of_range(self) -> Iterator[Problem]:
+        for name in self.changed(*RANGES):
+            (allowed, words), value = RANGES[name], getattr(self, name)
+            if not isinstance(value, Schedule) and not np.all(good := allowed(value)):
+                yield Problem(f"must be {words}, not {np.ravel(value)[np.argmin(good)]:g}.", (name,))

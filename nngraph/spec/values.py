@@ -1,0 +1,212 @@
+"""The values that fields take: names, references, arrays of numbers, and distributions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import inf, isfinite
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    GetCoreSchemaHandler,
+    PlainSerializer,
+    PlainValidator,
+    model_validator,
+)
+from pydantic_core import CoreSchema, core_schema
+
+from nngraph.errors import Error
+from nngraph.spec.fields import Keyed, Model
+from nngraph.spec.mistakes import show
+
+
+def _name(value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | np.integer):
+        raise Error(f"expected a name, not {show(value)}.")
+    name = str(value)
+    if not name:
+        raise Error("a name cannot be empty.")
+    if not name.isascii() and any("\ud800" <= letter <= "\udfff" for letter in name):
+        raise Error(f"{name!a} is not valid Unicode text. Retype it.")
+    return name
+
+
+Name = Annotated[str, PlainValidator(_name, json_schema_input_type=str | int)]
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | int | np.integer) else value
+
+
+def _names(value: Any) -> str | list[str]:
+    if isinstance(value, Mapping) or not np.iterable(value) or isinstance(value, str | bytes):
+        return _name(value)
+    if not (names := [_name(item) for item in value]):
+        raise Error("is an empty list. Name at least one neuron.")
+    return names
+
+
+Names = Annotated[list[Name], BeforeValidator(_listed, json_schema_input_type=list[str | int] | str)]
+"""A list of names; a single one needs no brackets."""
+
+Reference = Annotated[
+    str | list[str], PlainValidator(_names, json_schema_input_type=str | int | list[str | int])
+]
+
+Shape = Annotated[
+    list[Annotated[int, Field(ge=1, le=2**31)]],
+    Field(min_length=1),
+    BeforeValidator(_listed, json_schema_input_type=list[int] | int),
+]
+
+
+def is_sparse(value: object) -> bool:
+    """Whether this is a SciPy sparse matrix, without importing SciPy."""
+    return hasattr(value, "tocoo")
+
+
+def _finite(value: Any, at: tuple[int, ...] = ()) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        raise Error(f"expected a number, not {show(value)}.", at) from None
+    if not isfinite(number):
+        raise Error(f"expected a finite number, not {number}.", at)
+    return number
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or bool(getattr(value, "ndim", 0))
+
+
+def _entry_by_entry(value: Any, at: tuple[int, ...] = ()) -> Any:
+    """The slow way to read numbers, which finds the entry that is wrong."""
+    if not _is_list(value) or len(at) == 32:
+        return _finite(value.item() if isinstance(value, np.generic) else value, at)
+    items = np.asarray(value) if hasattr(value, "__array__") else value
+    rows = [_entry_by_entry(item, (*at, index)) for index, item in enumerate(items)]
+    for index, row in enumerate(rows):
+        if np.shape(row) != np.shape(rows[0]):
+            sizes = f"has {np.size(row)} values, but the first entry has {np.size(rows[0])}"
+            raise Error(f"{sizes}. Give all entries the same shape.", (*at, index))
+    return np.array(rows, float)
+
+
+def _array(value: Any) -> np.ndarray:
+    try:
+        array = np.array(value, order="C")
+    except ValueError:
+        return _entry_by_entry(value)
+    if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
+        return _entry_by_entry(value)
+    return array
+
+
+def _dumped(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+@dataclass(frozen=True)
+class Numeric:
+    """Marks a field as a number or nested lists of numbers, which it keeps as a NumPy array."""
+
+    axes: tuple[int, ...]
+    """The numbers of axes that it may have."""
+    form: str
+    """The same in words."""
+    sparse: bool = False
+
+    def read(self, value: Any) -> Any:
+        """The checked value, sharing no memory with the one given."""
+        if self.sparse and is_sparse(value) and value.ndim == 2:
+            matrix = value.tocoo(copy=True)
+            if matrix.dtype.kind not in "biuf" or not np.isfinite(matrix.data).all():
+                raise Error("this sparse matrix holds values that are not finite real numbers.")
+            return matrix
+        if not _is_list(value) and 0 in self.axes:
+            return _finite(value)
+        array = _array(value) if _is_list(value) and not is_sparse(value) else None
+        if array is None or (array.ndim not in self.axes and array.size):
+            raise Error(f"expected {self.form}, not {show(value)}.")
+        return array
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        nested: list[CoreSchema] = [core_schema.float_schema()]
+        while len(nested) <= max(self.axes):
+            nested.append(core_schema.list_schema(nested[-1]))
+        return core_schema.no_info_plain_validator_function(
+            self.read,
+            json_schema_input_schema=core_schema.union_schema([nested[axes] for axes in self.axes]),
+            serialization=core_schema.plain_serializer_function_ser_schema(_dumped),
+        )
+
+
+def _two_columns(rows: np.ndarray) -> np.ndarray:
+    if rows.size and rows.shape[1] != 2:
+        raise Error(f"each entry needs 2 numbers, not {rows.shape[1]}.")
+    return rows.reshape(-1, 2)
+
+
+PerNeuron = Annotated[Any, Numeric((0, 1), "a number, or a list with one for each neuron")]
+Couples = Annotated[
+    Any, Numeric((2,), "a list of pairs such as [[0, 1], [1, 2]]"), AfterValidator(_two_columns)
+]
+Couple = Annotated[list[float], Field(min_length=2, max_length=2)]
+
+
+def _bounds(ends: list[float | None]) -> list[float]:
+    low, high = (infinite if end is None else end for end, infinite in zip(ends, (-inf, inf), strict=True))
+    if not (low <= high and low < inf and high > -inf):
+        raise Error(f"no weight lies between {low:g} and {high:g}. Write [low, high].")
+    return [low, high]
+
+
+def _open_ends(ends: list[float]) -> list[float | None]:
+    return [end if isfinite(end) else None for end in ends]
+
+
+Bounds = Annotated[
+    list[Annotated[float, Field(allow_inf_nan=True)] | None],
+    Field(min_length=2, max_length=2),
+    AfterValidator(_bounds),
+    PlainSerializer(_open_ends),
+]
+"""[low, high], where null leaves an end open. It holds infinities in their place."""
+
+
+class Uniform(Model):
+    """Values drawn evenly from a range."""
+
+    uniform: Couple = Field(description="`[low, high]`.")
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if not 0 <= self.uniform[1] - self.uniform[0] < inf:
+            raise Error(f"{self.uniform} is not a range. Write [low, high].", ("uniform",))
+        return self
+
+    def draw(self, generator: np.random.Generator, shape: int | tuple[int, ...]) -> np.ndarray:
+        """An array of fresh values."""
+        return generator.uniform(self.uniform[0], self.uniform[1], shape)
+
+
+class Normal(Model):
+    """Values drawn from a Gaussian."""
+
+    normal: Couple = Field(description="`[mean, standard deviation]`.")
+
+    @model_validator(mode="after")
+    def _spreads(self) -> Self:
+        if self.normal[1] < 0:
+            raise Error("a standard deviation cannot be negative. Write [mean, sd].", ("normal", 1))
+        return self
+
+    def draw(self, generator: np.random.Generator, shape: int | tuple[int, ...]) -> np.ndarray:
+        """An array of fresh values."""
+        return generator.normal(self.normal[0], abs(self.normal[1]), shape)
+
+
+Distribution = Uniform | Normal
+Drawable = Annotated[PerNeuron | Uniform | Normal, Keyed]
