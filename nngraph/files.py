@@ -13,6 +13,8 @@ from nngraph.errors import Error, suggest
 
 PathLike = str | os.PathLike[str]
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 @contextmanager
 def reading(path: PathLike) -> Iterator[Path]:
@@ -37,9 +39,14 @@ def read_text(path: PathLike) -> str:
     """The text of a UTF-8, UTF-16 or Windows file, without its byte-order mark."""
     with reading(path) as file:
         data = file.read_bytes()
-    # No threshold of "messiness": a table of numbers is nothing like prose.
+    # Judged on one character, so the first encoding that fits wins: a table is nothing like prose.
     match = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf"), preemptive_behaviour=False
+        data,
+        steps=1,
+        chunk_size=1,
+        cp_isolation=ENCODINGS,
+        threshold=float("inf"),
+        preemptive_behaviour=False,
     ).best()
     if match is None or "\0" in str(match):
         raise Error("this is not a text file. Save it as UTF-8 text.", place=str(path))

@@ -1,0 +1,87 @@
+"""What the text of one cell means."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from math import nan
+
+MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "NULL", "?", "<NA>"})
+"""The ways in which programs write that a value is absent."""
+
+FORMULA = tuple("=+-@\t\r")
+"""A spreadsheet evaluates a cell that starts with one of these."""
+
+TWO_READINGS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+"""1,234 and 1.234 are each a little over one in some countries, and over a thousand in others."""
+
+_TRUTH = {"true": 1.0, "false": 0.0}
+_WRITTEN_WITH = {
+    mark: re.compile(
+        rf"[-+]?(\d*|[1-9]\d{{0,2}}([{group} ']\d{{3}})+)([{mark}]\d*)?(?<=[\d.])([eE][-+]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+_DATE = re.compile(
+    r"(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}-\d\d|\d{1,2}:\d\d(:[\d.]+)?|(\d{1,2}[- ])?[A-Z][a-z]{2,8}[- ][\d, ]*\d\d)"
+    r"([T ]\d{1,2}:\d\d.*)?"
+)
+
+
+def number(cell: str, mark: str = "") -> float | None:
+    """A cell's value: NaN if it is missing, None if it is a word. `mark` is the file's decimal mark, if known.
+
+    >>> number("1.234,5"), number("1,234", "."), number("1,234", ","), number("1,234")
+    (1234.5, 1234.0, 1.234, None)
+    """
+    cell = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
+    if cell in MISSING:
+        return nan
+    marks = ".,"
+    if unclear := TWO_READINGS.fullmatch(cell):
+        marks = mark or ("." if unclear[1] == "." else "")
+    for point in marks:
+        if _WRITTEN_WITH[point].fullmatch(cell) and cell.strip("+-.")[:1] not in ("", "e", "E"):
+            return float(re.sub(rf"[^\d{point}eE+-]", "", cell).replace(",", "."))
+    if cell.lower().lstrip("+-") in ("inf", "infinity"):
+        return float("inf")
+    return _TRUTH.get(cell.lower())
+
+
+def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
+    """The decimal mark that these cells prove, or that goes with the delimiter; empty if there is no telling."""
+    proven, unclear = set(), set()
+    for cell in cells:
+        if either := TWO_READINGS.fullmatch(cell):
+            unclear.add(either[1])
+        else:
+            proven |= {mark for mark, form in _WRITTEN_WITH.items() if mark in cell and form.fullmatch(cell)}
+    if not proven and delimiter == ";" and unclear == {","}:
+        return ","
+    return proven.pop() if len(proven) == 1 else ""
+
+
+def is_date(cell: str) -> bool:
+    """Whether a cell holds a date or a time of day."""
+    return bool(_DATE.fullmatch(cell))
+
+
+def label(value: object) -> str:
+    """A cell as a name: without padding, and a whole number without its point.
+
+    >>> label(" AVAL "), label(3.0), label("007")
+    ('AVAL', '3', '007')
+    """
+    text = " ".join(unicodedata.normalize("NFC", str(value)).split())
+    if text.startswith("'") and text[1:].startswith(FORMULA):
+        return text[1:]
+    return whole[1] if (whole := re.fullmatch(r"(-?\d+)[.,]0+", text)) else text
+
+
+def fold(name: str) -> str:
+    """What the spellings of one name have in common.
+
+    >>> fold("Sepal Length") == fold("sepal_length"), fold("A-") == fold("A")
+    (True, False)
+    """
+    name = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+    return re.sub(r"(?<=\w)[ _-]+(?=[^\W\d_])|\s+", "", name)

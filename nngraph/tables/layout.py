@@ -1,0 +1,208 @@
+"""Which rows of a sheet or a text file are the title, the header and the data."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from math import isnan
+from typing import NamedTuple
+
+import numpy as np
+
+from nngraph.errors import Error
+from nngraph.tables import cells
+from nngraph.tables.table import Column, Table, log
+
+HEAD = 60
+"""The layout is judged from this many rows."""
+
+COMMENT = re.compile(r"#+(\s|$)|%+(\s|$)|```|sep=")
+
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+
+HeaderTest = Callable[[list[str]], bool]
+"""Recognises a header by its names, which is the only way where the data are words too."""
+
+
+class Row(NamedTuple):
+    """The cells of one row that is not empty, without their padding."""
+
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+    @property
+    def length(self) -> int:
+        """The number of cells up to the last that is filled."""
+        return max(at for at, cell in enumerate(self.cells, 1) if cell)
+
+    @property
+    def is_comment(self) -> bool:
+        first = self.cells[0]
+        return bool(COMMENT.match(first)) if first != "#" else len(self.filled) == 1
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a table lies in its file."""
+
+    source: str
+    first: int
+    """The line of the first row of data."""
+    width: int
+    least: int
+    """Rows may leave out the cells after this many, which are empty."""
+    names: list[str] | None
+    counts: Row | None
+    mark: str = ""
+
+
+def judge(source: str, head: list[Row], is_header: HeaderTest | None = None) -> Layout:
+    """Find the table among a file's first rows, and say which lines above it are passed over."""
+    rows = [row for row in head if not row.is_comment]
+    if not rows:
+        raise Error("there is no data in this file.", place=source)
+    body = rows[len(rows) // 2 :]
+    width = max(Counter(len(row.cells) for row in body).items(), key=lambda item: item[::-1])[0]
+    start = _first_data(rows, body, is_header)
+    if start == len(rows):
+        raise Error("there is a header, but no rows of data below it.", place=source)
+    counts = rows[start] if _only_counts(rows[start], width) and start + 1 < len(rows) else None
+    data = rows[start + bool(counts) :]
+    above = rows[:start] or _commented_header(head, data[0])
+    header = _header(above, width)
+    for row in rows[:start]:
+        if row is not header:
+            log.warning(f"{source}:{row.line}: passed over as a title: {' '.join(row.filled)[:60]!r}")
+    least = max((row.length for row in data if len(row.cells) == width), default=width)
+    return Layout(source, data[0].line, width, least, header and _names(header, data, width), counts)
+
+
+def _kind(cell: str) -> str:
+    value = cells.number(cell, ".")
+    return "word" if value is None else "empty" if not cell else "missing" if isnan(value) else "number"
+
+
+def _first_data(rows: list[Row], body: list[Row], is_header: HeaderTest | None) -> int:
+    numeric = {at for row in body[-10:] for at, cell in enumerate(row.cells[:50]) if _kind(cell) == "number"}
+    usual = Counter(row.length for row in body).most_common(1)[0][0]
+    for at, row in enumerate(rows):
+        if is_header and is_header(row.cells) and not _recurs(row, rows):
+            continue
+        if at == 0 and _numbers_columns(row, rows[1:]):
+            continue
+        if _kind(row.filled[0]) == "word" and len(row.filled) < usual and not _recurs(row, rows):
+            if len(row.filled) == 1 or (row.length != usual and len(row.cells) != len(body[-1].cells)):
+                continue
+        if any(_kind(cell) in ("number", "missing") for at, cell in enumerate(row.cells) if at in numeric):
+            return at
+        if (not numeric and (is_header or len(rows) > 1)) or _recurs(row, rows, body):
+            return at
+    return len(rows)
+
+
+def _recurs(row: Row, rows: list[Row], among: list[Row] | None = None) -> bool:
+    """Whether one of a row's words is also a value below, as the name of a class or a neuron is."""
+    words = {cell for cell in row.filled[:50] if _kind(cell) == "word"}
+    below = (other for other in among or rows if other.line > row.line)
+    # The names above a matrix come again, but only as the names of its rows.
+    return any(words.intersection(other.cells[len(row.cells) > 2 :]) for other in below)
+
+
+def _numbers_columns(row: Row, below: list[Row]) -> bool:
+    """Whether this is the header 0, 1, 2, ... that pandas gives to columns without names."""
+    if row.filled != list(map(str, range(len(row.filled)))) or not below:
+        return False
+    if not row.cells[0]:
+        return all(other.cells[0] for other in below)
+    whole = any(cell.lstrip("-").isdigit() for other in below for cell in other.cells[:3])
+    return len(row.filled) > 3 and not whole
+
+
+def _only_counts(row: Row, width: int) -> bool:
+    return (
+        row.length < width
+        and len(row.cells) <= 3
+        and len(row.cells) != width
+        and "".join(row.cells).isdigit()
+    )
+
+
+def _commented_header(head: list[Row], first: Row) -> list[Row]:
+    """The names that NumPy and gnuplot write in a comment just above the data."""
+    for row in head:
+        if row.line == first.line - 1 and row.is_comment:
+            names = [name for name in (row.cells[0].lstrip("#% "), *row.cells[1:]) if name]
+            if len(names) == first.length > 1 and all(_kind(n) == "word" and ":" not in n for n in names):
+                return [Row(row.line, names)]
+    return []
+
+
+def _header(above: list[Row], width: int) -> Row | None:
+    """Of the rows above the data, the one that names the most columns."""
+    fitting = [
+        row for row in above if row.length <= width and (2 * len(row.filled) > width or row.length == width)
+    ]
+    named = (len({cell for cell in row.filled if cell[0] not in "([-"}) for row in fitting)
+    return max(zip(named, fitting, strict=True), default=(0, None))[1]
+
+
+def _names(header: Row, data: list[Row], width: int) -> list[str]:
+    names = [cells.label(cell) for cell in header.cells[:width]]
+    firsts = [row.cells[0] for row in data]
+    if len(names) == width - 1 and len(set(firsts)) == len(firsts) and "." not in "".join(firsts):
+        return ["", *names]  # R gives the column of row names no name.
+    return names + [""] * (width - len(names))
+
+
+def gather(layout: Layout, rows: Iterable[Row]) -> Table:
+    """The table of a file's rows."""
+    data = [row for row in rows if row.line >= layout.first and not row.is_comment]
+    even = [row.cells if len(row.cells) == layout.width else _even(layout, row) for row in data]
+    lines = [row.line for row in data]
+    if layout.width == 1 and (gaps := np.flatnonzero(np.diff(lines) > 1)).size:
+        log.warning(f"{layout.source}:{lines[gaps[0]] + 1}: a line without a value is passed over")
+    return finish(layout, [Column(values, layout.mark) for values in zip(*even, strict=True)], lines)
+
+
+def _even(layout: Layout, row: Row) -> list[str]:
+    if len(row.cells) >= layout.least and row.length <= layout.width:
+        return (row.cells + [""] * layout.width)[: layout.width]
+    if len(row.filled) == layout.least:  # Doubled separators, which line up the columns.
+        return row.filled + [""] * (layout.width - layout.least)
+    raise _ragged(layout, row)
+
+
+def _ragged(layout: Layout, row: Row) -> Error:
+    return Error(
+        f"this row has {row.length} cells, but others have {layout.least}. "
+        "Give every row the same cells; write NA for a missing target.",
+        place=f"{layout.source}:{row.line}",
+    )
+
+
+def finish(layout: Layout, columns: list[Column], lines: list[int] | range) -> Table:
+    """The table of these columns, without those that hold nothing or a last row of totals."""
+    if layout.counts and str(len(lines)) not in layout.counts.cells:
+        raise _ragged(layout, layout.counts)
+    names = layout.names or [""] * len(columns)
+    kept = [at for at, column in enumerate(columns) if names[at] or column.text(0) or column.coded[0] != [""]]
+    table = Table(
+        layout.source, [columns[at] for at in kept], layout.names and [names[at] for at in kept], lines
+    )
+    if layout.counts:
+        table = replace(table, counts=tuple(map(int, layout.counts.filled)))
+    if len(table) > 2 and _ends_in_totals(table):
+        log.warning(f"{table.place(-1)}: passed over as a row of totals")
+        return table.rows(slice(-1))
+    return table
+
+
+def _ends_in_totals(table: Table) -> bool:
+    first, *rest = table.columns
+    if not _TOTAL.fullmatch(first.text(-1)) or any(column.words[-1] for column in rest):
+        return False
+    return any(np.isclose(np.nansum(column.numbers[:-1]), column.numbers[-1]) for column in rest)

@@ -1,0 +1,176 @@
+"""A table in memory, whatever it was read from."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nngraph.arrays import Bools, Floats, Ints
+from nngraph.errors import Error, suggest
+from nngraph.tables import cells
+
+log = logging.getLogger("nngraph")
+
+
+class Column:
+    """One column's cells, which are parsed when first asked for: as numbers, or as names."""
+
+    def __init__(self, values: Any, mark: str = "") -> None:
+        self.values = values
+        self.mark = mark
+
+    def __getitem__(self, rows: slice) -> Column:
+        return type(self)(self.values[rows], self.mark)
+
+    @cached_property
+    def coded(self) -> tuple[list[str], Ints]:
+        """The distinct cells as names, and which of them each row has."""
+        distinct, codes = self._distinct()
+        names: dict[str, int] = {}
+        merged = [names.setdefault(cells.label(cell), len(names)) for cell in distinct]
+        return list(names), np.array(merged, np.int64)[codes]
+
+    @property
+    def numbers(self) -> Floats:
+        """Each cell's value; NaN where it is missing or a word."""
+        return self._parsed[0]
+
+    @property
+    def words(self) -> Bools:
+        """Which cells are neither numbers nor missing."""
+        return self._parsed[1]
+
+    @property
+    def is_text(self) -> bool:
+        """Whether it has more words than numbers."""
+        return bool(self.words.any() and self.words.sum() > np.isfinite(self.numbers).sum())
+
+    def text(self, row: int) -> str:
+        """One cell as a name."""
+        return cells.label(self.values[row])
+
+    @cached_property
+    def _parsed(self) -> tuple[Floats, Bools]:
+        if self.mark != ",":
+            with suppress(ValueError, TypeError, OverflowError):
+                return self._plain_numbers(), np.zeros(len(self.values), bool)
+        distinct, codes = self._distinct()
+        values = [cells.number(cell, self.mark) for cell in distinct]
+        return np.array(values, float)[codes], np.array([value is None for value in values], bool)[codes]
+
+    def _plain_numbers(self) -> Floats:
+        return np.asarray(self.values, float)
+
+    def _distinct(self) -> tuple[list[str], Ints]:
+        if isinstance(self.values, np.ndarray) and self.values.dtype.kind in "biuf":
+            distinct, inverse = np.unique(self.values, return_inverse=True)
+            return list(map(str, distinct)), inverse
+        seen: dict[str, int] = {}
+        codes = [seen.setdefault("" if cell is None else str(cell), len(seen)) for cell in self.values]
+        return list(seen), np.array(codes, np.int64)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of equal length, and where each row came from."""
+
+    source: str
+    """The file's path, or the name of an array."""
+    columns: list[Column]
+    names: list[str] | None = None
+    lines: Sequence[int] | None = None
+    """Each row's line in the file."""
+    counts: tuple[int, ...] = ()
+    """A first line that counts what follows, such as a graph's nodes and edges."""
+
+    def __len__(self) -> int:
+        return len(self.columns[0].values) if self.columns else 0
+
+    def rows(self, rows: slice) -> Table:
+        """The table with only these rows."""
+        return replace(
+            self, columns=[column[rows] for column in self.columns], lines=self.lines and self.lines[rows]
+        )
+
+    def place(self, row: int) -> str:
+        """Where a row is, for a message."""
+        return f"{self.source}:{self.lines[row]}" if self.lines else f"{self.source}: row {row}"
+
+    def title(self, column: int) -> str:
+        """What to call a column in a message."""
+        return f"column {self.names[column]!r}" if self.names and self.names[column] else f"column {column}"
+
+    def named(self, name: str) -> int | None:
+        """The position of the column with this name, in whatever spelling."""
+        names = self.names or []
+        found = [at for at, other in enumerate(names) if other == name]
+        found = found or [at for at, other in enumerate(names) if cells.fold(other) == cells.fold(name)]
+        if len(found) > 1:
+            raise Error(f"two columns are named {name!r}. Rename one of them.", place=self.source)
+        return found[0] if found else None
+
+    def find(self, column: str | int) -> int:
+        """The position of a column that is given by name or by position."""
+        width = len(self.columns)
+        if isinstance(column, int):
+            if -width <= column < width:
+                return column % width
+            remedy = f"Its columns count from 0 to {width - 1}."
+        elif (found := self.named(column)) is not None:
+            return found
+        else:
+            remedy = (
+                suggest(column, self.names) if self.names else "It has no header: give a position from 0."
+            )
+        raise Error(f"there is no column {column!r}. {remedy}", place=self.source)
+
+    def counts_rows(self, column: int) -> bool:
+        """Whether a column is 0, 1, 2, ... or 1, 2, 3, ..."""
+        numbers = self.columns[column].numbers
+        return len(self) > 0 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+
+    def matrix(self, columns: Sequence[int], *, gaps: bool = False) -> Floats:
+        """These columns as ``[row][column]``. Every cell must be a finite number, or missing if `gaps`."""
+        if not columns:
+            return np.empty((len(self), 0))
+        values = np.array([self.columns[at].numbers for at in columns])
+        if not np.isfinite(values).all():
+            words = np.array([self.columns[at].words for at in columns])
+            bad = words | np.isinf(values) if gaps else ~np.isfinite(values)
+            if bad.any():
+                row, at = np.argwhere(bad.T)[0]
+                raise self.not_a_number(int(row), columns[at])
+        return values.T
+
+    def not_a_number(self, row: int, column: int) -> Error:
+        """The error for one cell."""
+        text = self.columns[column].text(row)
+        if text in cells.MISSING or text == "None":
+            cause = f"has no value{text and f' ({text})'}. Fill it in, or remove the row."
+        elif cells.TWO_READINGS.fullmatch(text):
+            cause = f"holds {text!r}, whose comma may mark thousands or decimals. Write it with a point or neither."
+        else:
+            cause = f"holds {text[:40]!r}, which is not a finite number. Correct it, or use other columns."
+        where = f"row {row + 1}, " if self.lines else ""
+        return Error(f"{where}{self.title(column)} {cause}", place=self.place(row))
+
+
+def from_array(array: Any, source: str) -> Table:
+    """The table of an array with one or two axes."""
+    return Table(source, [Column(values) for values in (array.T if array.ndim == 2 else [array])])
+
+
+def from_frame(frame: Any, source: str) -> Table:
+    """The table of a pandas or Polars data frame."""
+    keys = list(frame.columns)
+    if len(set(keys)) < len(keys):
+        raise Error("two columns have the same name. Rename one of them.", place=source)
+    names = list(map(cells.label, keys)) if any(isinstance(key, str) for key in keys) else None
+    arrays = (np.asarray(frame[key]) for key in keys)
+    return Table(source, [Column(a.astype(str) if a.dtype.kind in "mMc" else a) for a in arrays], names)

@@ -1,0 +1,203 @@
+"""Wiring files: a list of connections, or a square matrix."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nngraph.arrays import Bools, Floats, Ints
+from nngraph.errors import Error, suggest
+from nngraph.files import PathLike
+from nngraph.tables.cells import fold, label
+from nngraph.tables.read import read_table
+from nngraph.tables.table import Table, log
+
+_THING = r"(neuron|node|cell|unit|vertex|synaptic|syn|root|pt|body|name|id|[_ -])"
+_USUAL = {
+    "from": re.compile(rf"{_THING}*(from|source|src|pre|sender|sending|origin|start){_THING}*|{_THING}+[1a]"),
+    "to": re.compile(
+        rf"{_THING}*(to|target|tgt|dst|dest|destination|post|receiver|receiving|end){_THING}*|{_THING}+[2b]"
+    ),
+    "weight": re.compile(
+        r"(edge|syn|n|num|numberof)?(weights?|w|value|strength|count|synapses|connections|nbr)"
+    ),
+}
+
+
+class Wiring(NamedTuple):
+    """Connections between named neurons."""
+
+    names: list[str]
+    """Every name in the file, as they first appear; for a matrix without names, its positions from 0."""
+    source: Ints
+    target: Ints
+    weight: Floats | None
+
+
+def read_wiring(
+    path: PathLike,
+    source: str | int | None = None,
+    target: str | int | None = None,
+    weight: str | int | None = None,
+    where: Mapping[Any, Any] | None = None,
+) -> Wiring:
+    """The connections in an edge list or a matrix. Columns are given by name or position, or else found."""
+    given = {"from": source, "to": target, "weight": weight}
+    asked = {fold(name) for name in (source, target, weight, *(where or ())) if isinstance(name, str)}
+    table = read_table(path, is_header=lambda row: _is_header(row, asked))
+    if not where and set(given.values()) == {None} and (matrix := _matrix(table)):
+        return matrix
+    sources, targets, weights = _columns(table, given, where or {})
+    names, ends = _neurons(table, sources, targets)
+    kept = _matching(table, where or {})
+    if weights is None:
+        return Wiring(names, ends[kept, 0], ends[kept, 1], None)
+    values = table.columns[weights].numbers
+    if (bad := kept & ~np.isfinite(values)).any():
+        raise table.not_a_number(int(bad.argmax()), weights)
+    return Wiring(names, ends[kept, 0], ends[kept, 1], values[kept])
+
+
+def _is_header(row: list[str], asked: set[str]) -> bool:
+    names = [fold(cell) for cell in row[:50]]
+    usual = all(any(map(_USUAL[end].fullmatch, names)) for end in ("from", "to"))
+    return usual or bool(asked.intersection(names)) or names in (["u", "v"], ["i", "j"])
+
+
+def _matrix(table: Table) -> Wiring | None:
+    """The wiring of a square matrix, whose row is the source; None if the table is a list."""
+    width, first = len(table.columns), table.columns[0]
+    if table.counts or _is_header(table.names or [], set()) or width < 2:
+        return None
+    if not table.names and width == len(table) and not np.isfinite(first.numbers[0]):
+        top = [column.text(0) for column in table.columns]
+        if set(top[1:]) == {first.text(row) for row in range(1, width)}:  # Neurons named by numbers.
+            return _matrix(replace(table.rows(slice(1, None)), names=top))
+    if width - len(table) not in (0, 1) or any(column.is_text for column in table.columns[1:]):
+        return None
+    skip = width - len(table)
+    rows = [first.text(row) for row in range(len(table))] if skip else None
+    if skip and not (first.is_text or (table.names and set(table.names[1:]) == set(rows or ()))):
+        return None
+    if not skip and (first.is_text or (not table.names and _reads_as_list(table))):
+        return None
+    names = rows or table.names or list(map(str, range(width)))
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise Error(f"two rows of the matrix are named {twice[0]!r}. Rename one.", place=table.source)
+    order = [table.find(name) for name in names] if skip and table.names else range(skip, width)
+    values = np.nan_to_num(table.matrix(order, gaps=True))
+    sources, targets = np.nonzero(values)
+    return Wiring(names, sources, targets, values[sources, targets])
+
+
+def _reads_as_list(table: Table) -> bool:
+    """Two rows of two numbers, or three of three, may be a list too. That is refused unless it is clear."""
+    if len(table) > 3:
+        return False
+    ends = table.matrix([0, 1], gaps=True)
+    if not ((ends >= 0) & (ends % 1 == 0)).all() or (ends[:, 0] == ends[:, 1]).any() or ends.max() <= 1:
+        return False
+    if not any(column.numbers[at] for at, column in enumerate(table.columns)):
+        return False
+    raise Error(
+        "this reads both as a matrix and as a list of connections. "
+        "Give a list the header from,to,weight, or a matrix the names of its neurons.",
+        place=table.source,
+    )
+
+
+def _columns(table: Table, given: dict[str, Any], where: Mapping[Any, Any]) -> tuple[int, int, int | None]:
+    found = {role: table.find(column) for role, column in given.items() if column is not None}
+    for role, usual in _USUAL.items():
+        named = [at for at, name in enumerate(table.names or []) if usual.fullmatch(fold(name))]
+        if free := [at for at in named if at not in found.values()]:
+            found.setdefault(role, free[0])
+    taken = {*found.values(), *map(table.find, where)}
+    spare = [at for at in range(len(table.columns)) if at not in taken]
+    if len(table.columns) > 2:
+        spare = [at for at in spare if at or not _numbers_rows(table, "from" in found)]
+    for end in ("from", "to"):
+        if end not in found and not spare:
+            raise Error(
+                f"there is no column for `{end}`. A wiring file has the columns from, to and weight, "
+                "or is a square matrix.",
+                place=table.source,
+            )
+        found[end] = found[end] if end in found else spare.pop(0)
+    numeric = [at for at in spare if not table.columns[at].is_text]
+    if "weight" not in found and len(numeric) > 1:
+        raise Error(
+            f"the weights could be in {' or '.join(map(table.title, numeric[:3]))}. Say which with `weight`; "
+            f"or if this is a matrix, make it square: it has {len(table)} rows of {len(table.columns)} cells.",
+            place=table.source,
+        )
+    return found["from"], found["to"], found.get("weight", numeric[0] if numeric else None)
+
+
+def _numbers_rows(table: Table, ends_known: bool) -> bool:
+    """Whether the first column only counts the rows."""
+    if not table.counts_rows(0):
+        return False
+    unnamed = bool(table.names and not table.names[0])
+    return ends_known or unnamed or (table.columns[1].is_text and table.columns[2].is_text)
+
+
+def _neurons(table: Table, sources: int, targets: int) -> tuple[list[str], Ints]:
+    """The names as they first appear, and each row's two ends among them."""
+    index: dict[str, int] = {}
+    ends = np.empty((len(table), 2), np.int64)
+    for side, at in enumerate((sources, targets)):
+        names, codes = table.columns[at].coded
+        if "" in names:
+            raise table.not_a_number(int((codes == names.index("")).argmax()), at)
+        ends[:, side] = np.array([index.setdefault(name, len(index)) for name in names])[codes]
+    names = list(index)
+    ends = _respelled(table, names, np.bincount(ends.ravel()))[ends]
+    first = np.full(len(names), ends.size)
+    np.minimum.at(first, ends.ravel(), np.arange(ends.size))
+    order = [names[at] for at in np.argsort(first)[: (first < ends.size).sum()]]
+    order = _counted(table, order)
+    places = {name: at for at, name in enumerate(order)}
+    return order, np.array([places.get(name, -1) for name in names])[ends]
+
+
+def _respelled(table: Table, names: list[str], uses: Ints) -> Ints:
+    """For each name, the commonest of its spellings. Short ones, such as x and X, may well be two neurons."""
+    usual: dict[str, int] = {}
+    same = np.arange(len(names))
+    for at in np.argsort(-uses, kind="stable").tolist():
+        if len(names[at]) > 2 and not names[at].isdigit():
+            same[at] = usual.setdefault(fold(names[at]), at)
+            if same[at] != at:
+                log.warning(f"{table.source}: {names[at]!r} is read as {names[same[at]]!r}")
+    return same
+
+
+def _counted(table: Table, names: list[str]) -> list[str]:
+    """A first line that counts the nodes declares them all, in order, unconnected ones included."""
+    if len(table.counts) != 2 or table.counts[0] > 100 * len(table):
+        return names
+    start = int("0" not in names)
+    declared = list(map(str, range(start, start + table.counts[0])))
+    return declared if set(names) <= set(declared) else names
+
+
+def _matching(table: Table, where: Mapping[Any, Any]) -> Bools:
+    kept = np.ones(len(table), bool)
+    for column, wanted in where.items():
+        at = table.find(column)
+        names, codes = table.columns[at].coded
+        folded = np.array([fold(name) for name in names])
+        values = [label(value) for value in (wanted if isinstance(wanted, list | tuple) else [wanted])]
+        for value in values:
+            if fold(value) not in folded:
+                raise Error(
+                    f"no row has {value!r} in {table.title(at)}. {suggest(value, names)}", place=table.source
+                )
+        kept &= np.isin(folded, [fold(value) for value in values])[codes]
+    if not kept.any():
+        raise Error("no row meets all the conditions of `where`. Remove one.", place=table.source)
+    return kept

@@ -1,0 +1,61 @@
+"""Writing CSV that a spreadsheet opens as it was meant."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from nngraph.files import PathLike, replacing
+from nngraph.tables import cells
+
+LARGE = 100_000
+"""Cells from which Arrow's writer repays the time that it takes to import."""
+
+
+def write_csv(stream: BinaryIO, names: Sequence[str], columns: Iterable[Any]) -> None:
+    """Write a header and these columns, each of numbers or of text, in UTF-8. Numbers keep every digit."""
+    arrays = [_guarded(np.asarray(column)) for column in columns]
+    stream.write(_lines([list(map(as_text, names))]))
+    if sum(map(len, arrays)) > LARGE and len(arrays[0]) > 100:
+        from nngraph.tables.arrow import write_columns
+
+        write_columns(stream, arrays)
+    else:
+        stream.write(_lines(zip(*map(_spelled, arrays), strict=True)))
+
+
+def save_csv(path: PathLike, names: Sequence[str], columns: Iterable[Any]) -> None:
+    """Replace a file by this table."""
+    with replacing(path) as draft, draft.open("wb") as stream:
+        write_csv(stream, names, columns)
+
+
+def as_text(name: str) -> str:
+    """A label that no spreadsheet takes for a formula. Reading a table undoes this.
+
+    >>> as_text("=1+1"), as_text("-1"), as_text("setosa")
+    ("'=1+1", '-1', 'setosa')
+    """
+    return f"'{name}" if name.lstrip(" ").startswith(cells.FORMULA) and cells.number(name) is None else name
+
+
+def _guarded(column: np.ndarray) -> np.ndarray:
+    if column.dtype.kind in "biuf":
+        return column
+    texts = ["" if cell is None else str(cell) for cell in column.tolist()]
+    guarded = {text: as_text(text) for text in set(texts)}
+    return np.array([guarded[text] for text in texts], object)
+
+
+def _spelled(column: np.ndarray) -> list[Any]:
+    return (
+        [str(value).removesuffix(".0") for value in column] if column.dtype.kind == "f" else column.tolist()
+    )
+
+
+def _lines(rows: Iterable[Iterable[Any]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode(errors="replace")
