@@ -21,7 +21,9 @@ from nngraph.spec.fields import Model
 def _array(value: Any) -> Any:
     if isinstance(value, list | tuple) or hasattr(value, "__array__"):
         return value
-    raise ValueError("expected a list of rows, such as [[0, 1], [1, 0]]. To choose columns, give a `file` too")
+    raise ValueError(
+        "expected a list of rows, such as [[0, 1], [1, 0]]. To choose columns, give a `file` too"
+    )
 
 
 def _lists(value: Any) -> Any:
@@ -39,17 +41,18 @@ def _listed(value: Any) -> Any:
 
 def _column(value: Any) -> str | int:
     if isinstance(value, bool) or not isinstance(value, str | int | np.integer):
-        raise ValueError("expected a column's name, its position from 0, or a range of positions such as 0:4")
+        raise ValueError("expected a name, a position from 0, or a range of positions such as 0:4")
     return value if isinstance(value, str) else int(value)
 
 
 def _paths(value: Any) -> str | list[str]:
-    if not _names_files(value):
+    if not names_files(value):
         raise ValueError("expected a path, or a list of paths")
     return [*map(os.fspath, value)] if isinstance(value, list | tuple) else os.fspath(value)
 
 
-def _names_files(value: Any) -> bool:
+def names_files(value: Any) -> bool:
+    """Whether this is a path or a list of paths."""
     items = value if isinstance(value, list | tuple) and value else [value]
     return all(isinstance(item, str | os.PathLike) for item in items)
 
@@ -97,6 +100,10 @@ class FileData(Source):
     sequence: Column | None = Field(
         None, description="The column that says which sequence each row belongs to."
     )
+    samples: Columns | None = Field(
+        None,
+        description="The rows, patterns or sequences to use, by position from 0 or as a range like `0:3`.",
+    )
     sheet: str | None = Field(None, description="The sheet of a workbook. Default: the one that has data.")
 
 
@@ -120,7 +127,7 @@ def _form(value: Any) -> str | None:
         return type(value).__name__
     if isinstance(value, dict):
         return "FileData" if "file" in value else "InlineData"
-    if _names_files(value):
+    if names_files(value):
         return "Paths"
     return "Array" if isinstance(value, list | tuple) or hasattr(value, "__array__") else None
 

@@ -43,6 +43,7 @@ class Trained(Model):
     classes: list[Name] | None = Field(None, description="The classes that the outputs stand for.")
     inputs: list[str] | None = Field(None, description="The names of the input columns.")
     targets: list[str] | None = Field(None, description="The names of the target columns.")
+    sequence: str | None = Field(None, description="The name of the column that tells sequences apart.")
     patterns: Annotated[Any, Numeric((2,), "a list of rows")] | None = Field(
         None, description="The patterns stored in a memory."
     )

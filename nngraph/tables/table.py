@@ -98,19 +98,32 @@ class Table:
             self, columns=[column[rows] for column in self.columns], lines=self.lines and self.lines[rows]
         )
 
+    def only(self, columns: Sequence[int]) -> Table:
+        """The table with only these columns, which keep their names or positions for messages."""
+        names = [self.names[at] if self.names else str(at) for at in columns]
+        return replace(self, columns=[self.columns[at] for at in columns], names=names)
+
     def place(self, row: int) -> str:
         """Where a row is, for a message."""
         return f"{self.source}:{self.lines[row]}" if self.lines else f"{self.source}: row {row}"
 
     def title(self, column: int) -> str:
         """What to call a column in a message."""
-        return f"column {self.names[column]!r}" if self.names and self.names[column] else f"column {column}"
+        name = (self.names and self.names[column]) or str(column)
+        return f"column {name}" if name.isdigit() else f"column {name!r}"
+
+    @cached_property
+    def _positions(self) -> dict[tuple[str, bool], list[int]]:
+        """The columns that have each name: as it is written, and folded."""
+        positions: dict[tuple[str, bool], list[int]] = {}
+        for at, name in enumerate(self.names or []):
+            for key in (name, False), (cells.fold(name), True):
+                positions.setdefault(key, []).append(at)
+        return positions
 
     def named(self, name: str) -> int | None:
         """The position of the column with this name, in whatever spelling."""
-        names = self.names or []
-        found = [at for at, other in enumerate(names) if other == name]
-        found = found or [at for at, other in enumerate(names) if cells.fold(other) == cells.fold(name)]
+        found = self._positions.get((name, False)) or self._positions.get((cells.fold(name), True), [])
         if len(found) > 1:
             raise Error(f"two columns are named {name!r}. Rename one of them.", place=self.source)
         return found[0] if found else None

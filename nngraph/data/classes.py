@@ -1,0 +1,161 @@
+"""Targets as numbers: classes become the outputs' low and high values, and back."""
+
+from collections import Counter
+from math import isnan
+
+import numpy as np
+
+from nngraph.activations import WHOLE_NODE
+from nngraph.arrays import Floats, Ints
+from nngraph.data.levels import levels, nodes_of, suited, whole_node
+from nngraph.errors import Error, suggest
+from nngraph.graph.model import Graph
+from nngraph.tables.cells import MISSING, fold, number
+from nngraph.tables.table import Table
+
+
+def names(graph: Graph) -> list[str] | None:
+    """The classes that the outputs stand for, if the network is known to be a classifier."""
+    if known := _learnt(graph):
+        return _labels(graph) or known
+    competing = all(node.spec.activation in WHOLE_NODE for node, _ in nodes_of(graph, graph.outputs))
+    return _labels(graph) if competing else None
+
+
+def decide(graph: Graph, values: Floats) -> Ints:
+    """The class of each row of outputs or targets: the largest, or which side of its middle a lone one is."""
+    if values.shape[-1] > 1:
+        return values.argmax(axis=-1)
+    low, high, _ = levels(graph, graph.outputs)
+    return (values[..., 0] >= (low + high)[0] / 2).astype(np.int64)
+
+
+def implied(graph: Graph, targets: Floats) -> list[str] | None:
+    """The classes of numeric targets that mark one of the outputs, or one of a lone output's two values."""
+    low, high, bounded = levels(graph, graph.outputs)
+    known = targets[~np.isnan(targets).any(axis=1)]
+    if not known.size or not ((known == low) | (known == high)).all():
+        return None
+    if len(low) == 1:
+        return _learnt(graph) or ([f"{low[0]:g}", f"{high[0]:g}"] if bounded[0] else None)
+    one_hot = ((known == high).sum(axis=1) == 1).all()
+    return (_labels(graph) or _learnt(graph) or list(map(str, range(len(low))))) if one_hot else None
+
+
+def encode(graph: Graph, parts: list[Table]) -> tuple[Floats, list[str] | None]:
+    """The targets in these tables, one after another, and the classes if they are labels."""
+    size, width = len(graph.outputs), len(parts[0].columns)
+    if width == 1 and _are_classes(graph, parts):
+        return _encode_classes(graph, parts)
+    if width != size:
+        raise Error(
+            f"each row has {width} target{'s' * (width != 1)}, but the network has {size} output{'s' * (size != 1)}. "
+            "Give a number for each output, or one class label.",
+            place=parts[0].source,
+        )
+    values = np.concatenate([part.matrix(range(width), gaps=True) for part in parts])
+    return suited(graph, graph.outputs, values), None
+
+
+def remember(graph: Graph, classes: list[str]) -> None:
+    """Name the output neurons after their classes, if they have no labels."""
+    node = whole_node(graph, graph.outputs)
+    if not node or node.labels or node.size != len(classes):
+        return
+    # A label such as 1 would take over a reference to the neuron with that index.
+    references = str([graph.spec.outputs, *((edge.spec.from_, edge.spec.to) for edge in graph.edges)])
+    if f"{node.name}." not in references or not any(name.isdigit() for name in classes):
+        node.labels = classes
+
+
+def _learnt(graph: Graph) -> list[str] | None:
+    return graph.spec.trained and graph.spec.trained.classes
+
+
+def _labels(graph: Graph) -> list[str] | None:
+    """The names of several outputs, if each has a label or is a node of its own."""
+    labels = [""] * len(graph.outputs)
+    for node, positions in nodes_of(graph, graph.outputs):
+        for at in positions if node.labels else ():
+            labels[at] = node.labels[graph.outputs[at] - node.start]  # type: ignore[index]
+    return labels if len(labels) > 1 and all(labels) else None
+
+
+def _are_classes(graph: Graph, parts: list[Table]) -> bool:
+    if any(part.columns[0].words.any() for part in parts):
+        return True
+    values = np.concatenate([part.columns[0].numbers for part in parts])
+    values = values[~np.isnan(values)]
+    if np.isinf(values).any() or (values != np.rint(values)).any():
+        return False
+    if len(graph.outputs) > 1:
+        return True
+    if known := _learnt(graph):
+        return bool(np.isin(values, [number(name) for name in known if number(name) is not None]).all())
+    # Two whole numbers that a lone output cannot both reach, such as 1 and 2 for a sigmoid.
+    (low,), (high,), (bounded,) = levels(graph, graph.outputs)
+    beyond = bounded and values.size and (values.min() < low or values.max() > high)
+    return bool(beyond) and len(np.unique(values)) == 2
+
+
+def _encode_classes(graph: Graph, parts: list[Table]) -> tuple[Floats, list[str]]:
+    uses: Counter[str] = Counter()
+    for part in parts:
+        found, codes = part.columns[0].coded
+        uses.update(dict(zip(found, np.bincount(codes).tolist(), strict=True)))
+    seen = [name for name, _ in uses.most_common() if name not in MISSING]
+    classes = _classes(graph, seen, parts)
+    chosen = np.concatenate([_positions(part, classes) for part in parts])[:, None]
+    low, high, _ = levels(graph, graph.outputs)
+    targets = np.where(chosen == (np.arange(len(low)) if len(low) > 1 else 1), high, low)
+    return np.where(chosen < 0, np.nan, targets), classes
+
+
+def _classes(graph: Graph, seen: list[str], parts: list[Table]) -> list[str]:
+    """The names of the classes, in the order of the outputs. `seen` has the commonest first."""
+    size = max(len(graph.outputs), 2)
+    known = [names for names in (_labels(graph), _learnt(graph)) if names]
+    for classes in known:
+        if {fold(name) for name in seen} <= {fold(name) for name in classes}:
+            return classes
+    numbers = {name: value for name in seen if (value := number(name)) is not None and not isnan(value)}
+    all_numbers = len(numbers) == len(seen)
+    if known and not all_numbers:
+        return known[0]
+    if _learnt(graph) and any(map(str.isdigit, known[-1])):
+        return known[-1]
+    for first in (0, 1) if all_numbers and len(seen) < size else ():
+        if set(seen) <= set(counted := [str(at + first) for at in range(size)]):
+            return counted
+    if len(seen) != size:
+        seen = list({fold(name): name for name in reversed(seen)}.values())
+    if len(seen) == size:
+        return sorted(seen, key=lambda name: numbers[name] if all_numbers else name)  # type: ignore[arg-type, return-value]
+    raise _misfit(graph, seen, parts)
+
+
+def _misfit(graph: Graph, seen: list[str], parts: list[Table]) -> Error:
+    for part in parts:
+        if part.columns[0].words.any() and not part.columns[0].is_text:
+            return part.not_a_number(int(part.columns[0].words.argmax()), 0)
+    listed = ", ".join(map(repr, sorted(seen)[:8])) + ", ..." * (len(seen) > 8)
+    return Error(
+        f"the targets name {len(seen)} class{'es' * (len(seen) != 1)} ({listed}), but the outputs can tell "
+        f"{max(len(graph.outputs), 2)} apart. Give the output node a neuron or a label for each, or mend the data.",
+        place=parts[0].source,
+    )
+
+
+def _positions(part: Table, classes: list[str]) -> Ints:
+    """Each row's place among `classes`; −1 if it has none."""
+    places = {fold(name): at for at, name in enumerate(classes)} | {
+        name: at for at, name in enumerate(classes)
+    }
+    found, codes = part.columns[0].coded
+    positions = []
+    for code, name in enumerate(found):
+        positions.append(places.get(name, -1 if name in MISSING else places.get(fold(name))))
+        if positions[-1] is None:
+            place = part.place(int((codes == code).argmax()))
+            raise Error(f"there is no class {name!r}. {suggest(name, classes)}", place=place)
+    return np.array(positions)[codes]

@@ -1,0 +1,68 @@
+"""The low and the high value of neurons, and two-valued data made to suit them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from nngraph.activations import BINARY, ELEMENTWISE
+from nngraph.arrays import Bools, Floats, Ints
+from nngraph.graph.model import Graph, Node
+from nngraph.spec import Table
+
+
+def fed(graph: Graph) -> Ints:
+    """The neurons that take the data: the inputs, or the outputs of a network that has none."""
+    return graph.inputs if len(graph.inputs) else graph.outputs
+
+
+def nodes_of(graph: Graph, neurons: Ints) -> Iterator[tuple[Node, Ints]]:
+    """Each node that has some of these neurons, with their positions among them."""
+    nodes = list(graph.nodes.values())
+    owners = np.searchsorted([node.stop for node in nodes], neurons, side="right")
+    order = np.argsort(owners, kind="stable")
+    for positions in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if len(neurons) else ():
+        yield nodes[owners[positions[0]]], positions
+
+
+def whole_node(graph: Graph, neurons: Ints) -> Node | None:
+    """The node that these neurons are, in its own order."""
+    node = next((node for node in graph.nodes.values() if node.start == neurons[0]), None)
+    return node if node and np.array_equal(neurons, np.arange(node.start, node.stop)) else None
+
+
+def levels(graph: Graph, neurons: Ints) -> tuple[Floats, Floats, Bools]:
+    """Each neuron's low and high value, and whether it keeps between them. One that does not has 0 and 1."""
+    ends = np.empty((2, len(neurons)))
+    for node, positions in nodes_of(graph, neurons):
+        for end, value in zip(ends, _range(node), strict=True):
+            end[positions] = np.broadcast_to(value, node.size)[neurons[positions] - node.start]
+    bounded = np.isfinite(ends).all(axis=0)
+    return np.where(bounded, ends[0], 0.0), np.where(bounded, ends[1], 1.0), bounded
+
+
+def _range(node: Node) -> tuple[float | Floats, float | Floats]:
+    activation = node.spec.activation
+    if isinstance(activation, Table):
+        return activation.table[:, 1].min(), activation.table[:, 1].max()
+    if activation == "ramp":
+        return node.spec.low, node.spec.high
+    if activation in ELEMENTWISE:
+        return ELEMENTWISE[activation].low, ELEMENTWISE[activation].high
+    return BINARY.get(activation, (0.0, 1.0))
+
+
+def two_state(graph: Graph, neurons: Ints) -> bool:
+    """Whether all these neurons are ``step`` or ``sign`` neurons."""
+    return all(node.spec.activation in tuple(BINARY) for node, _ in nodes_of(graph, neurons))
+
+
+def suited(graph: Graph, neurons: Ints, values: Floats) -> Floats:
+    """Patterns of 0 and 1, of ±1 or of 0 and 255 in the two values that these neurons take; others as given."""
+    if not two_state(graph, neurons):
+        return values
+    missing = np.isnan(values)
+    for pair in ((0, 1), (-1, 1), (0, 255)):
+        if (np.isin(values, pair) | missing).all():
+            low, high, _ = levels(graph, neurons)
+            return np.where(missing, np.nan, np.where(values > 0, high, low))
+    return values

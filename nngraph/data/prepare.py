@@ -1,0 +1,192 @@
+"""Data made ready for one network: to learn from, to be scored on, or to run."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from nngraph.arrays import Floats
+from nngraph.data import classes, nested, patterns
+from nngraph.data.columns import Needs, span
+from nngraph.data.levels import fed, nodes_of, suited
+from nngraph.data.load import Loaded, is_frame, load, load_targets
+from nngraph.data.samples import Dataset, Samples, boundaries, split
+from nngraph.errors import Error
+from nngraph.graph.model import Graph
+from nngraph.spec import Trained
+from nngraph.spec.data import FileData, InlineData, Source, names_files
+from nngraph.tables.table import from_array
+
+Targets = Literal["required", "optional", "none"]
+Rows = Literal["ticks", "samples"] | None
+
+
+def prepare(graph: Graph, data: Any, *, targets: Targets, rows: Rows = None, learn: bool = True) -> Dataset:
+    """The samples in a phase's `data`, or in a pair ``(X, Y)`` from Python.
+
+    With `learn`, the network takes note of the classes and the columns, and fits each unfitted ``scale``.
+    """
+    options = data if isinstance(data, Source) else FileData.model_construct()
+    loaded = _load(graph, data, targets, rows, options)
+    values, labels = None, None
+    if targets != "none" and loaded.targets:
+        values, labels = classes.encode(graph, loaded.targets)
+    samples = _arranged(graph, loaded, values, rows)
+    if options.ahead and targets != "none":
+        samples = _ahead(graph, samples, options.ahead)
+    if isinstance(options, FileData) and options.samples is not None:
+        samples = _chosen(samples, options.samples)
+    if rows == "ticks" and samples.starts is None:
+        samples = samples._replace(starts=boundaries([len(samples.inputs)]))
+    if targets == "required" and (samples.targets is None or np.isnan(samples.targets).all()):
+        raise Error("this data has no targets. Give `targets`, or `ahead` to predict a series from its past.")
+    train, test = split(samples, options.test, graph.spec.seed) if options.test else (samples, None)
+    if learn:
+        _take_note(graph, loaded.columns, labels)
+        _fit_scales(graph, train.inputs)
+    if labels:
+        return Dataset(train, test, classes.names(graph) or labels)
+    return Dataset(train, test, None if samples.targets is None else classes.implied(graph, samples.targets))
+
+
+def inputs(graph: Graph, value: Any) -> Floats:
+    """An array, a frame or a file as the values to run on, with an array's leading axes kept."""
+    width = len(fed(graph))
+    if is_frame(value) or names_files(value):
+        return _typed(graph, to_run(graph, value).inputs)
+    array = nested.as_array(value, "X")
+    if array is None:
+        raise Error(f"the rows differ in length. Give each {width} values.", place="X")
+    if array.shape[-1:] != (width,):
+        array = nested.flattened(array, patterns.shape_of(graph))
+        array = array[..., None] if width == 1 and array.ndim < 2 else array
+    if array.shape[-1:] != (width,):
+        raise Error(f"this has shape {array.shape}, but the network takes {width} values a row.", place="X")
+    if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
+        array = from_array(array.reshape(-1, width), "X").matrix(range(width)).reshape(array.shape)
+    return _typed(graph, array)
+
+
+def to_run(graph: Graph, value: Any, data: FileData | None = None) -> Loaded:
+    """The inputs in a file or a frame. Its targets, if it has any, are passed over."""
+    return load(graph, value, "X", _needs(graph, "none"), data)
+
+
+def _needs(graph: Graph, targets: Targets) -> Needs:
+    widths = tuple(dict.fromkeys([len(graph.outputs), 1] if len(graph.inputs) else [1]))
+    return Needs(
+        len(fed(graph)), {"required": widths, "optional": (*widths, 0), "none": (0, *widths)}[targets]
+    )
+
+
+def _load(graph: Graph, data: Any, targets: Targets, rows: Rows, options: Source) -> Loaded:
+    names, choice = ("inputs", "targets"), options if isinstance(options, FileData) else None
+    if isinstance(data, tuple) and len(data) == 2:
+        (given, wanted), names = data, ("X", "Y")
+    elif isinstance(data, InlineData):
+        given, wanted = data.inputs, data.targets
+    else:
+        given, wanted = _in_folder(graph, data.file if isinstance(data, FileData) else data), None
+
+    if not len(graph.inputs) and targets == "required" and (given is None or wanted is None):
+        free = Needs(0, (len(graph.outputs),))  # A network that runs free learns to give the series itself.
+        return load(graph, wanted if given is None else given, names[given is None], free, choice)
+    if given is None:
+        raise Error(f"there are no inputs. Give `{names[0]}`.")
+    needs = _needs(graph, targets)
+    if wanted is not None or (options.ahead and targets != "none"):
+        needs = needs._replace(targets=(0,))
+    loaded = load(graph, given, names[0], needs, choice)
+    if wanted is not None:
+        load_targets(graph, wanted, names[1], loaded)
+    if not len(graph.inputs):
+        loaded.inputs = suited(graph, graph.outputs, loaded.inputs)
+    if (
+        rows == "samples"
+        and isinstance(given, list)
+        and names_files(given)
+        and "sequence" not in loaded.columns
+    ):
+        loaded.starts = None
+    return loaded
+
+
+def _in_folder(graph: Graph, value: Any) -> Any:
+    if not names_files(value):
+        return value
+    return (
+        [graph.spec.folder / path for path in value] if isinstance(value, list) else graph.spec.folder / value
+    )
+
+
+def _arranged(graph: Graph, loaded: Loaded, targets: Floats | None, rows: Rows) -> Samples:
+    """The rows in order, each with its target. One target for a whole sequence belongs to its last tick."""
+    samples = Samples(loaded.inputs, None, loaded.starts)
+    if targets is not None and len(targets) != len(loaded.inputs):
+        ends = (
+            boundaries([len(loaded.inputs)]) if loaded.starts is None and rows == "ticks" else loaded.starts
+        )
+        if ends is None or len(targets) != len(ends) - 1:
+            counted = f"{samples.size} {'rows' if loaded.starts is None else 'sequences'}"
+            raise Error(f"there are {len(targets)} targets for {counted} of inputs. Give one for each.")
+        last, targets = targets, np.full((len(loaded.inputs), targets.shape[1]), np.nan)
+        targets[ends[1:] - 1 if loaded.order is None else loaded.order[ends[1:] - 1]] = last
+    samples = Samples(
+        _typed(graph, loaded.inputs), None if targets is None else _typed(graph, targets), loaded.starts
+    )
+    return samples if loaded.order is None else samples.rows(loaded.order, loaded.starts)
+
+
+def _typed(graph: Graph, values: np.ndarray) -> Floats:
+    try:
+        with np.errstate(over="raise"):
+            return np.ascontiguousarray(values, graph.dtype)
+    except FloatingPointError:
+        raise Error(f"the data has values too large for {graph.dtype}. Use `dtype: float64`.") from None
+
+
+def _ahead(graph: Graph, samples: Samples, ahead: int) -> Samples:
+    """Each row with the target of a later one. The last rows of a sequence have none, and are left out."""
+    later = samples.inputs if samples.targets is None else samples.targets
+    if later.shape[1] != len(graph.outputs):
+        counts = f"{later.shape[1]} inputs and {len(graph.outputs)} outputs"
+        raise Error(f"a network with {counts} cannot predict all its inputs. Choose columns with `targets`.")
+    starts = boundaries([len(later)]) if samples.starts is None else samples.starts
+    lengths = np.diff(starts)
+    if lengths.min() <= ahead:
+        raise Error(f"a series of {lengths.min()} rows has nothing {ahead} ticks ahead. Lower `ahead`.")
+    rows = np.flatnonzero(np.arange(len(later)) < (starts[1:] - ahead).repeat(lengths))
+    return Samples(
+        samples.inputs[rows],
+        later[rows + ahead],
+        None if samples.starts is None else boundaries(lengths - ahead),
+    )
+
+
+def _chosen(samples: Samples, wanted: list[str | int]) -> Samples:
+    chosen: list[int] = []
+    for item in wanted:
+        if isinstance(item, int) and not -samples.size <= item < samples.size:
+            raise Error(f"there is no sample {item}. The data's samples count from 0 to {samples.size - 1}.")
+        chosen += [item % samples.size] if isinstance(item, int) else span(item, samples.size)
+    if not chosen:
+        raise Error(f"`samples` chooses none of the {samples.size} that there are. Widen it.")
+    return samples.take(np.array(chosen))
+
+
+def _take_note(graph: Graph, columns: dict[str, Any], labels: list[str] | None) -> None:
+    if labels:
+        classes.remember(graph, labels)
+        columns = columns | {"classes": labels}
+    graph.spec.trained = (graph.spec.trained or Trained()).model_copy(update=columns)
+
+
+def _fit_scales(graph: Graph, rows: Floats) -> None:
+    for node, columns in nodes_of(graph, graph.inputs):
+        if node.spec.scale and node.scaling is None:
+            values, neurons = rows[:, columns].astype(float), graph.inputs[columns] - node.start
+            centre, spread = np.zeros(node.size), np.ones(node.size)
+            standard, extent = node.spec.scale == "standard", np.ptp(values, axis=0)
+            centre[neurons] = values.mean(axis=0) if standard else values.min(axis=0)
+            spread[neurons] = np.where(extent > 0, values.std(axis=0) if standard else extent, 1)
+            node.scaling = centre, spread
+            graph.touch()
