@@ -48,21 +48,21 @@ def prepare(graph: Graph, data: Any, *, targets: Targets, rows: Rows = None, lea
     return Dataset(train, test, None if samples.targets is None else classes.implied(graph, samples.targets))
 
 
-def inputs(graph: Graph, value: Any) -> Floats:
+def inputs(graph: Graph, value: Any, name: str = "X") -> Floats:
     """An array, a frame or a file as the values to run on, with an array's leading axes kept."""
     width = len(fed(graph))
     if is_frame(value) or names_files(value):
         return _typed(graph, to_run(graph, value).inputs)
-    array = nested.as_array(value, "X")
+    array = nested.as_array(value, name)
     if array is None:
-        raise Error(f"the rows differ in length. Give each {width} values.", place="X")
+        raise Error(f"the rows differ in length. Give each {width} values.", place=name)
     if array.shape[-1:] != (width,):
         array = nested.flattened(array, patterns.shape_of(graph))
         array = array[..., None] if width == 1 and array.ndim < 2 else array
     if array.shape[-1:] != (width,):
-        raise Error(f"this has shape {array.shape}, but the network takes {width} values a row.", place="X")
+        raise Error(f"this has shape {array.shape}, but the network takes {width} values a row.", place=name)
     if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
-        array = from_array(array.reshape(-1, width), "X").matrix(range(width)).reshape(array.shape)
+        array = from_array(array.reshape(-1, width), name).matrix(range(width)).reshape(array.shape)
     return _typed(graph, array)
 
 

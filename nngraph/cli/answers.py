@@ -1,0 +1,137 @@
+"""What `nngraph run` prints and writes."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from nngraph.arrays import Floats
+from nngraph.cli import terminal
+from nngraph.data import classes
+from nngraph.data.levels import two_state, whole_node
+from nngraph.errors import Error
+from nngraph.graph.model import Graph
+from nngraph.graph.references import neuron_names
+from nngraph.tables.write import save_csv, write_csv
+
+if TYPE_CHECKING:
+    from nngraph.running.results import Result
+
+ROWS = 200
+"""The most rows that a terminal is shown."""
+
+PICTURES = 24
+"""The most pictures that a terminal is shown."""
+
+Columns = list[tuple[str, np.ndarray]]
+
+
+class Answer(NamedTuple):
+    """Rows of outputs, and the columns that stand before and after them."""
+
+    outputs: Floats
+    before: Columns
+    after: Columns
+    failure: str = ""
+    """Why some rows are not answers."""
+
+
+def of_samples(graph: Graph, result: Result, *, settling: bool, status: bool) -> Answer:
+    """One row for each sample. Those that were to settle and did not are marked, and get no class."""
+    outputs, statuses = np.atleast_2d(result.outputs), np.atleast_1d(result.status)
+    failed = (statuses != "settled") & settling
+    named = [(name, np.where(failed, "", column)) for name, column in _classes(graph, outputs)]
+    marks = [("status", statuses), ("ticks", np.atleast_1d(result.ticks))] if status or failed.any() else []
+    return Answer(outputs, named, marks, _unsettled(graph, statuses) if failed.any() else "")
+
+
+def of_sequences(graph: Graph, results: list[Result], names: list[str] | None) -> Answer:
+    """One row for each tick, which says its sequence if there are several."""
+    outputs = np.concatenate([result.outputs for result in results])
+    owners = np.repeat(names or np.arange(1, len(results) + 1), [len(result.outputs) for result in results])
+    return Answer(outputs, [("sequence", owners)] * (len(results) > 1) + _classes(graph, outputs), [])
+
+
+def _classes(graph: Graph, outputs: Floats) -> Columns:
+    names = classes.names(graph)
+    return [("class", np.array(names)[classes.decide(graph, outputs)])] if names else []
+
+
+def _unsettled(graph: Graph, statuses: np.ndarray) -> str:
+    cycles, limit = (int((statuses == status).sum()) for status in ("cycle", "limit"))
+    causes = [f"{cycles:,} in a cycle"] * bool(cycles)
+    causes += [f"{limit:,} still moving after {graph.spec.dynamics.max_ticks:,} ticks"] * bool(limit)
+    remedy = "Raise `dynamics.max_ticks`" if limit else "Try `dynamics: {update: serial}`"
+    return (
+        f"{cycles + limit:,} of {terminal.counted(len(statuses), 'sample')} did not settle "
+        f"({', '.join(causes)}), and the `status` column marks those rows, which are not answers. "
+        f"{remedy}, or ask for the values after --ticks N."
+    )
+
+
+def deliver(graph: Graph, answer: Answer, output: Path | None) -> None:
+    """Write the answer to `output` or a pipe as CSV, or show it on a terminal."""
+    values = zip(neuron_names(graph, graph.outputs), answer.outputs.T, strict=True)
+    names, columns = zip(*answer.before, *values, *answer.after, strict=True)
+    node = whole_node(graph, graph.outputs)
+    if output:
+        save_csv(output, names, columns)
+    elif not terminal.is_terminal():
+        write_csv(sys.stdout.buffer, names, columns)
+    elif node and len(node.spec.shape or ()) == 2 and two_state(graph, graph.outputs):
+        _show_pictures(answer, node.spec.shape or [])
+    else:
+        _show_table(answer, list(zip(names, columns, strict=True)))
+    if answer.failure:
+        sys.stdout.flush()
+        raise Error(answer.failure)
+
+
+def _show_table(answer: Answer, columns: Columns) -> None:
+    room = max(terminal.width() // 13 - len(answer.after), len(answer.before) + 1)
+    hidden = max(len(columns) - len(answer.after) - room, 0)
+    names, shown = zip(*columns[: len(columns) - len(answer.after) - hidden], *answer.after, strict=True)
+    terminal.table(names, zip(*(column[:ROWS].tolist() for column in shown), strict=True))
+    _say_hidden(row=len(answer.outputs) - ROWS, column=hidden)
+
+
+def _show_pictures(answer: Answer, shape: list[int]) -> None:
+    for row, values in enumerate(answer.outputs[:PICTURES]):
+        notes = (f"{name}: {column[row]}" for name, column in answer.before + answer.after)
+        terminal.say(", ".join([f"row {row + 1}", *notes]), bold=True)
+        terminal.say(picture(values.reshape(shape) > 0))
+    _say_hidden(row=len(answer.outputs) - PICTURES)
+
+
+def picture(pixels: np.ndarray) -> str:
+    """Two-valued pixels as text, two rows to a line so that they come out square.
+
+    >>> print(picture(np.eye(2, dtype=bool)))
+    ▀▄
+    """
+    even = np.pad(pixels, ((0, len(pixels) % 2), (0, 0))).astype(int)
+    return "\n".join(map("".join, np.array(list(" ▀▄█"))[even[::2] + 2 * even[1::2]]))
+
+
+def _say_hidden(**counts: int) -> None:
+    if more := [terminal.counted(count, f"more {noun}") for noun, count in counts.items() if count > 0]:
+        terminal.say(f"... and {' and '.join(more)}; -o FILE or a pipe gets them all")
+
+
+def save_trace(path: Path, graph: Graph, results: list[Result], unit: str) -> None:
+    """Write one row for each tick of each sample or sequence, with a column for each neuron."""
+    traces: list[Floats] = []
+    for result in results:
+        values = np.concatenate([result.trace[name] for name in graph.nodes], axis=-1)
+        runs = values if values.ndim == 3 else values[None]
+        traces += [run[:ticks] for run, ticks in zip(runs, np.atleast_1d(result.ticks), strict=True)]
+    lengths = list(map(len, traces))
+    counts = [
+        np.repeat(np.arange(1, len(traces) + 1), lengths),
+        np.concatenate([*map(np.arange, lengths)]) + 1,
+    ]
+    names = [unit, "tick", *neuron_names(graph, np.arange(graph.size))]
+    save_csv(path, names, [*counts, *np.concatenate(traces).T])

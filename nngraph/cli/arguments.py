@@ -1,0 +1,82 @@
+"""Arguments that several commands take."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from nngraph.errors import Error
+
+if TYPE_CHECKING:
+    from nngraph.network import Network
+
+FILE = click.Path(path_type=Path, readable=False)
+
+spec = click.argument("spec", type=FILE)
+seed = click.option(
+    "--seed", type=click.IntRange(0), metavar="N", help="Use this seed instead of the spec's."
+)
+
+
+def numbers(text: str) -> list[float]:
+    """The numbers in ``0,1`` or ``"0 1"``."""
+    try:
+        return [float(part) for part in text.strip("[] ").replace(",", " ").split() or [text]]
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list of numbers such as 0,1.") from None
+
+
+def assignments(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, Any] | None:
+    """The callback of an option that takes ``REFERENCE=VALUES`` several times."""
+    found = {}
+    for text in given:
+        reference, _, rest = text.rpartition("=")
+        if not reference:
+            raise click.BadParameter(f"{text!r} does not have the form hidden.2=0.")
+        values = numbers(rest)
+        found[reference] = values[0] if len(values) == 1 else values
+    return found or None
+
+
+def output(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
+    """The callback of an option that names a file to write. A slip in it is found before the work is done."""
+    if path and path.is_dir():
+        raise Error("this is a folder. Name a file in it.", place=str(path))
+    if path and not path.exists() and not os.access(path.parent, os.W_OK):
+        cause = "cannot be written to" if path.parent.is_dir() else "does not exist"
+        raise Error(f"its folder {cause}. Make it, or choose another.", place=str(path))
+    return path
+
+
+def keep(sources: list[Path | None], *outputs: Path | None) -> None:
+    """Refuse to write a result over a file that it is made from."""
+    for path in outputs:
+        if path and path.is_file() and any(s and s.exists() and path.samefile(s) for s in sources):
+            raise Error(
+                "this command reads that file, and would overwrite it. Choose another.", place=str(path)
+            )
+
+
+def trained_name(spec: Path) -> Path:
+    """Where `train` saves by default: in the current folder, and never over the spec."""
+    suffix = spec.suffix if spec.suffix.lower() in (".json", ".safetensors") else ".yaml"
+    return Path(f"{spec.stem}.trained{suffix}")
+
+
+def load_trained(spec: Path, seed: int | None = None) -> Network:
+    """The network in `spec`, unless it is meant to be trained and never was."""
+    from nngraph.network import load
+
+    net = load(spec, seed=seed)
+    if net.core.spec.train and net.core.spec.trained is None:
+        source, result = shlex.quote(str(spec)), shlex.quote(str(trained_name(spec)))
+        raise Error(
+            "this network has `train` phases, but has not been trained. "
+            f"Train it with `nngraph train {source} -o {result}`, and then use {result}.",
+            place=str(spec),
+        )
+    return net

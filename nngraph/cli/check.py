@@ -1,0 +1,105 @@
+"""``nngraph check``."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from nngraph.cli import arguments, terminal
+from nngraph.cli.terminal import counted
+from nngraph.errors import Error
+
+if TYPE_CHECKING:
+    from nngraph.arrays import Ints
+    from nngraph.graph.model import Edge, Graph
+
+SHOWN = 40
+"""The most rows of a table, unless all are asked for."""
+
+
+@click.command()
+@arguments.spec
+@click.option(
+    "--all", "everything", is_flag=True, help=f"List every edge and step, and not only the first {SHOWN}."
+)
+def check(spec: Path, everything: bool) -> None:
+    """Validate a spec, and print its size, update order and delays."""
+    from nngraph.network import load
+
+    net = load(spec)
+    graph, steps = net.core, net.plan.order()
+    limit = None if everything else SHOWN
+    terminal.say(f"{spec}: valid", bold=True)
+    _size(graph, net.plan.memory)
+    terminal.say()
+    order = [(at, _neurons(graph, step.neurons), step.how) for at, step in enumerate(steps[:limit], 1)]
+    _listed(("step", "neurons", "update"), order, len(steps), "Update order in each tick")
+    if graph.edges:
+        terminal.say()
+        edges = [_edge(edge) for edge in graph.edges[:limit]]
+        _listed(("from", "to", "connections", "delay", ""), edges, len(graph.edges), "Edges")
+    if graph.spec.trained is None:
+        _try_data(graph)
+
+
+def _size(graph: Graph, memory: bool) -> None:
+    connections = counted(sum(edge.size for edge in graph.edges), "connection")
+    terminal.say(f"{counted(graph.size, 'neuron')} in {counted(len(graph.nodes), 'node')}, {connections}")
+    ends = f"{counted(len(graph.inputs), 'input')}, {counted(len(graph.outputs), 'output')}"
+    terminal.say(f"{ends}, {counted(graph.trainable, 'trainable value')}")
+    update = graph.spec.dynamics.update or "parallel"
+    terminal.say(
+        f"Has memory, and updates in {update} order" if memory else "No memory: it settles in one tick"
+    )
+    if rules := ", then ".join(phase.rule for phase in graph.spec.train):
+        terminal.say(f"{'Trained' if graph.spec.trained else 'To be trained'} by {rules}")
+
+
+def _listed(names: tuple[str, ...], rows: list, total: int, title: str) -> None:
+    terminal.table(names, rows, title)
+    if total > len(rows):
+        terminal.say(f"... and {total - len(rows):,} more; --all lists them")
+
+
+def _few(names: list[str], most: int = 6) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def _neurons(graph: Graph, neurons: Ints) -> str:
+    """Whole nodes by their names, and parts of nodes by their first neurons."""
+    from nngraph.data.levels import nodes_of
+    from nngraph.graph.references import neuron_names
+
+    names = []
+    for node, at in sorted(nodes_of(graph, neurons), key=lambda entry: entry[1][0]):
+        if len(at) == node.size or len(at) > 4:
+            names.append(node.name if len(at) == node.size else f"{len(at):,} of {node.name}")
+        else:
+            names += neuron_names(graph, neurons[at])
+    return _few(names)
+
+
+def _edge(edge: Edge) -> tuple[object, ...]:
+    source, target = (
+        end if isinstance(end, str) else _few(end, 3) for end in (edge.spec.from_, edge.spec.to)
+    )
+    origin = "stated" if edge.spec.delay is not None else "inferred: feedback" if edge.delay else "inferred"
+    return source, target, edge.size, edge.delay, origin
+
+
+def _try_data(graph: Graph) -> None:
+    """Say now what training would find wrong with its data. The network itself is valid without it."""
+    from nngraph.data.prepare import prepare
+    from nngraph.spec.phases import Supervised
+
+    for at, phase in enumerate(graph.spec.train):
+        if phase.data is not None:
+            try:
+                if isinstance(phase, Supervised):
+                    prepare(graph, phase.data, targets="required", rows=phase.rows, learn=False)
+                else:
+                    prepare(graph, phase.data, targets="none", learn=False)
+            except Error as error:
+                terminal.warn(f"warning: train[{at}].data cannot be used: {error}")

@@ -1,0 +1,142 @@
+"""``nngraph run``."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from nngraph.cli import arguments
+from nngraph.errors import Error
+
+if TYPE_CHECKING:
+    from nngraph.data.load import Loaded
+    from nngraph.network import Network
+
+
+def _temperature(ctx: click.Context, param: click.Parameter, text: str | None) -> float | dict | None:
+    if text is None:
+        return None
+    ends = arguments.numbers(text.replace(":", " "))
+    if len(ends) > 2:
+        raise click.BadParameter("give one temperature, or START:END.")
+    if len(ends) == 1:
+        return ends[0]
+    return {"start": ends[0], "end": ends[1], "decay": "geometric" if all(ends) else "linear"}
+
+
+@click.command()
+@arguments.spec
+@click.argument("data", type=arguments.FILE, nargs=-1)
+@click.option(
+    "-x", "--input", "typed", metavar="0,1", multiple=True, help="A row of inputs, instead of DATA."
+)
+@click.option(
+    "-o",
+    "--output",
+    type=arguments.FILE,
+    callback=arguments.output,
+    help="Write the outputs to this CSV file.",
+)
+@click.option(
+    "--rows",
+    type=click.Choice(["samples", "ticks"]),
+    help="Read rows as separate samples, or as the ticks of a sequence. Default: as in training, else samples.",
+)
+@click.option("--ticks", type=click.IntRange(0), metavar="N", help="Run exactly N ticks, settled or not.")
+@click.option("--columns", metavar="A,B", help="The input columns, by name, position from 0 or range (0:4).")
+@click.option(
+    "--clamp", metavar="REF=VALUES", multiple=True, callback=arguments.assignments, help="Hold these neurons."
+)
+@click.option(
+    "--state",
+    metavar="REF=VALUES",
+    multiple=True,
+    callback=arguments.assignments,
+    help="Start these neurons so.",
+)
+@click.option(
+    "--temperature", metavar="T|START:END", callback=_temperature, help="For every step and sign neuron."
+)
+@arguments.seed
+@click.option("--status", is_flag=True, help="Add each sample's status and number of ticks.")
+@click.option(
+    "--trace", type=arguments.FILE, callback=arguments.output, help="Write every neuron at every tick as CSV."
+)
+@click.option(
+    "--untrained", is_flag=True, help="Run the starting weights of a spec that has not been trained."
+)
+def run(
+    spec: Path,
+    data: tuple[Path, ...],
+    typed: tuple[str, ...],
+    output: Path | None,
+    rows: str | None,
+    columns: str | None,
+    seed: int | None,
+    status: bool,
+    trace: Path | None,
+    untrained: bool,
+    **options: Any,
+) -> None:
+    """Print the outputs for each row of DATA: a table, a workbook, a .npy array or images.
+
+    A terminal gets a table or pictures, and a pipe gets CSV. A network without inputs starts from each row,
+    or with no DATA from its own state. A sample that does not settle is marked, and the exit status is 1.
+    """
+    from nngraph.cli import answers
+    from nngraph.network import load
+
+    arguments.keep([spec, *data], output, trace)
+    net = load(spec, seed=seed) if untrained else arguments.load_trained(spec, seed)
+    given = _given(net, data, typed, columns)
+    trained = net.core.spec.trained
+    rows = (
+        rows or (trained and trained.rows) or ("ticks" if given and _has_sequences(net, given) else "samples")
+    )
+    options = {name: value for name, value in options.items() if value is not None} | {"record": bool(trace)}
+    if rows == "ticks":
+        results = [net.simulate(sequence, **options) for sequence in _sequences(given)]
+        answer = answers.of_sequences(net.core, results, given and given.sequences)
+    else:
+        results = [net.run(given and given.inputs, **options)]
+        answer = answers.of_samples(net.core, results[0], settling="ticks" not in options, status=status)
+    if trace:
+        answers.save_trace(trace, net.core, results, "sequence" if rows == "ticks" else "sample")
+    answers.deliver(net.core, answer, output)
+
+
+def _given(
+    net: Network, data: tuple[Path, ...], typed: tuple[str, ...], columns: str | None
+) -> Loaded | None:
+    from nngraph.data.load import Loaded
+    from nngraph.data.prepare import inputs, to_run
+    from nngraph.spec.data import FileData
+
+    if data and typed:
+        raise click.UsageError("Give DATA or --input, not both.")
+    if typed:
+        return Loaded(inputs(net.core, [arguments.numbers(row) for row in typed], "--input"))
+    if not data:
+        if len(net.core.inputs):
+            raise Error("this network has inputs. Name a file of DATA, or give a row with --input 0,1.")
+        return None
+    paths = [Path("/dev/stdin") if str(path) == "-" else path for path in data]
+    chosen = columns and [int(name) if name.lstrip("-").isdecimal() else name for name in columns.split(",")]
+    return to_run(
+        net.core, paths if len(paths) > 1 else paths[0], FileData(file=paths, inputs=chosen or None)
+    )
+
+
+def _has_sequences(net: Network, given: Loaded) -> bool:
+    """Whether the data is an array of sequences. Several files may just be more samples."""
+    return given.starts is not None and given.order is None and net.plan.memory
+
+
+def _sequences(given: Loaded | None) -> list[Any]:
+    if given is None or given.starts is None:
+        return [given and given.inputs]
+    inputs = given.inputs if given.order is None else given.inputs[given.order]
+    return [inputs[start:stop] for start, stop in pairwise(given.starts)]

@@ -1,0 +1,132 @@
+"""Printing. A name from a spec or a file is always shown as text, never obeyed as markup or control codes."""
+
+import io
+import logging
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from time import monotonic
+from typing import Any
+
+import click
+
+PATIENCE = 0.5
+"""Seconds of work before a progress bar appears."""
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def plain(text: object) -> str:
+    r"""The text with its control codes spelled out.
+
+    >>> print(plain("\x1b[2Jhello"))
+    \x1b[2Jhello
+    """
+    return _CONTROL.sub(lambda code: ascii(code[0])[1:-1], str(text))
+
+
+def say(text: object = "", **style: Any) -> None:
+    """Print a line of the result. `style` is as for `click.style`."""
+    click.secho(plain(text), **style)
+
+
+def warn(text: object) -> None:
+    """Print a line on standard error."""
+    click.echo(plain(text), err=True)
+
+
+def is_terminal() -> bool:
+    """Whether a person reads the output, and not a file or another program."""
+    return sys.stdout.isatty()
+
+
+def width() -> int:
+    """The terminal's width in characters."""
+    return shutil.get_terminal_size().columns
+
+
+def counted(count: int, noun: str) -> str:
+    """``1 neuron``, ``1,024 neurons``."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def table(names: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+    """Print a table. Columns of numbers stand to the right, and reals show six digits."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    rows = list(rows)
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for at, name in enumerate(names):
+        numeric = any(not isinstance(row[at], str) for row in rows)
+        grid.add_column(Text(plain(name)), justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text(_shown(cell)) for cell in row))
+    if title:
+        say(title, bold=True)
+    console = Console(width=None if is_terminal() else 10_000)
+    with console.capture() as captured:
+        console.print(grid)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def _shown(cell: object) -> str:
+    return f"{cell:.6g}" if isinstance(cell, float) else f"{cell:,}" if type(cell) is int else plain(cell)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[..., None]]:
+    """A function ``(label, done, total, loss=None)`` that shows a bar on a terminal once the work is long."""
+    if not sys.stderr.isatty():
+        yield lambda *report: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    label, note = (TextColumn(f"{{task.{name}}}", markup=False) for name in ("description", "fields[note]"))
+    columns = label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), note
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task, began = bar.add_task("", note=""), monotonic()
+
+    def show(label: str, done: float, total: float | None, loss: float | None = None) -> None:
+        note = "" if loss is None or loss != loss else f"loss {loss:.4g}"
+        bar.update(task, description=plain(label), completed=done, total=total, note=note)
+        if monotonic() - began > PATIENCE:
+            bar.start()
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+class _Notes(logging.Handler):
+    """Shows each of the library's notes once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.seen: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (note := record.getMessage()) not in self.seen:
+            self.seen.add(note)
+            warn(note)
+
+
+@contextmanager
+def attached() -> Iterator[None]:
+    """While a command runs: show the library's notes, and spell out letters that the terminal lacks."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    log, notes = logging.getLogger("nngraph"), _Notes()
+    log.addHandler(notes)
+    try:
+        yield
+        sys.stdout.flush()
+    finally:
+        log.removeHandler(notes)
