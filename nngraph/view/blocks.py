@@ -1,0 +1,202 @@
+"""Which neurons are drawn together, and in what form."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from nngraph.arrays import Bools, Ints
+from nngraph.errors import Error, suggest
+from nngraph.graph.model import Graph, Node
+from nngraph.view.options import Options
+from nngraph.view.wires import Wires, loops
+
+Form = Literal["group", "column", "ring", "star", "grid", "cloud"]
+
+MOST_NEURONS = 5000
+"""The most that one diagram draws one by one."""
+MOST_BLOCKS = 80
+"""With more nodes than this, single neurons are pooled."""
+LEGIBLE = {"column": 16, "long column": 120, "ring": 40, "reservoir": 300, "grid": 1100, "cloud": 2500}
+"""The most neurons that each form is chosen for."""
+
+
+@dataclass(eq=False)
+class Block:
+    """Neurons that are laid out together: a node, or single neurons that belong together."""
+
+    neurons: Ints
+    node: Node | None = None
+    name: str = ""
+    form: Form = "column"
+    tick: int | None = None
+    # Points of the plane are complex numbers.
+    centre: complex = 0j
+    half: complex = 0j
+    """From the centre to the corner of its frame."""
+    spots: np.ndarray = field(default_factory=lambda: np.empty(0, complex))
+    """Where each neuron is, from the centre."""
+    radii: np.ndarray = field(default_factory=lambda: np.empty(0))
+    width: float = 0
+    """With its caption and its neurons' names."""
+    below: float = 0
+    """The room that its caption takes."""
+
+    @property
+    def size(self) -> int:
+        return len(self.neurons)
+
+    @property
+    def single(self) -> bool:
+        """Whether it is one neuron, which needs no frame."""
+        return self.size == 1 and self.form != "group"
+
+    @property
+    def round(self) -> bool:
+        return self.form in ("ring", "star", "cloud")
+
+    @property
+    def shaped(self) -> bool:
+        """Whether it is a whole node with rows and columns."""
+        return self.node is not None and self.size == self.node.size and len(self.node.shape) > 1
+
+
+def roles(graph: Graph) -> np.ndarray:
+    """``input``, ``hidden`` or ``output`` for each neuron."""
+    role = np.full(graph.size, 1, np.int8)
+    role[graph.outputs], role[graph.inputs] = 2, 0
+    return np.array(["input", "hidden", "output"], object)[role]
+
+
+def owners(blocks: list[Block], size: int) -> Ints:
+    """The index of each neuron's block; −1 for one that is not drawn."""
+    owner = np.full(size, -1, np.int32)
+    for index, block in enumerate(blocks):
+        owner[block.neurons] = index
+    return owner
+
+
+def divide(graph: Graph, wires: Wires, shown: Bools, options: Options) -> list[Block]:
+    """The shown neurons, block by block."""
+    if options.layout in ("circle", "force"):
+        return [Block(np.flatnonzero(shown))]
+    nodes = [
+        Block(node.start + np.flatnonzero(shown[node.start : node.stop]), node, name)
+        for name, node in graph.nodes.items()
+    ]
+    nodes = [block for block in nodes if block.size]
+    singles = [block for block in nodes if block.node and block.node.size == 1]
+    if len(nodes) > MOST_BLOCKS and not (options.layout == "layers" and len(nodes) <= 10 * MOST_BLOCKS):
+        pools = _by_role(graph, wires, singles if len(nodes) - len(singles) <= MOST_BLOCKS else nodes)
+    elif options.layout == "auto" and not options.unroll:
+        pools = _by_loop(graph, wires, singles)
+    else:
+        pools = []
+    pooled = owners(pools, graph.size) >= 0
+    blocks = pools + [block for block in nodes if not pooled[block.neurons[0]]]
+    if options.detail != "groups" and not options.unroll and len(blocks) < MOST_BLOCKS / 2:
+        blocks = [part for block in blocks for part in _split_if_layered(graph, wires, block)]
+    return sorted(blocks, key=lambda block: block.neurons[0])
+
+
+def _by_role(graph: Graph, wires: Wires, blocks: list[Block]) -> list[Block]:
+    """The inputs, the outputs that lead nowhere, and the rest."""
+    neurons = np.concatenate([np.empty(0, int), *(block.neurons for block in blocks)])
+    role = roles(graph)[neurons]
+    role[(role == "output") & np.isin(neurons, wires.source)] = "hidden"
+    names = {"input": "inputs", "hidden": "neurons", "output": "outputs"}
+    return [Block(neurons[role == kind], name=name) for kind, name in names.items() if kind in role]
+
+
+def _by_loop(graph: Graph, wires: Wires, singles: list[Block]) -> list[Block]:
+    """Three or more neurons on a loop that has no first or last, because its delays are alike."""
+    free = owners(singles, graph.size) >= 0
+    free[graph.inputs] = False
+    pools = []
+    for alike in (wires.delay == 0, wires.delay > 0):
+        loop = loops(wires.take(alike & free[wires.source] & free[wires.target]), graph.size)
+        for number in np.flatnonzero(np.bincount(loop) >= 3):
+            pools.append(Block(np.flatnonzero(loop == number)))
+            free[loop == number] = False
+    return pools
+
+
+def _split_if_layered(graph: Graph, wires: Wires, block: Block) -> list[Block]:
+    """A small node with feedforward wiring inside has layers of its own."""
+    if not 1 < block.size <= LEGIBLE["ring"] or block.shaped:
+        return [block]
+    inner = wires.take(np.isin(wires.source, block.neurons) & np.isin(wires.target, block.neurons))
+    if not inner.size or inner.delay.any() or len(set(loops(inner, graph.size)[block.neurons])) < block.size:
+        return [block]
+    return [Block(neuron, block.node, block.name) for neuron in block.neurons[:, None]]
+
+
+def choose_forms(graph: Graph, wires: Wires, blocks: list[Block], options: Options, with_state: bool) -> None:
+    """Give each block the form in which it is most legible, unless the options say which."""
+    expand = [options.expand] if isinstance(options.expand, str) else options.expand
+    names = list(dict.fromkeys([*graph.nodes, *(block.name for block in blocks if block.name)]))
+    for name in set(expand).difference(names):
+        raise Error(f"no node named {name!r}. {suggest(name, names)}", at=("expand",))
+    owner = owners(blocks, graph.size)
+    source, target = owner[wires.source], owner[wires.target]
+    lateral = (source == target) & ((wires.source != wires.target) | (wires.number > 1))
+    outer = source != target
+    inside = np.bincount(source[lateral], wires.number[lateral], len(blocks))
+    outside = np.bincount(np.r_[source[outer], target[outer]], np.tile(wires.number[outer], 2), len(blocks))
+    for block, within, without in zip(blocks, inside, outside, strict=True):
+        block.form = _form(block, within, without, options)
+        if block.name in expand or options.detail == "neurons" or options.layout != "auto":
+            continue
+        if options.detail == "groups" or not _legible(block, within, options, with_state):
+            block.form = "group" if block.size > 1 else "column"
+    drawn = sum(block.size for block in blocks if block.form != "group") * (options.unroll or 1)
+    if drawn > MOST_NEURONS:
+        _thin_out(blocks, drawn, bool(expand) or options.detail == "neurons" or options.layout != "auto")
+
+
+def _form(block: Block, inside: int, outside: int, options: Options) -> Form:
+    """How its neurons are arranged, given the numbers of connections within it and to the rest."""
+    asked: dict[str, Form] = {"layers": "column", "grid": "grid", "circle": "ring", "force": "cloud"}
+    spec = block.node.spec if block.node else None
+    if block.size == 1:
+        return "column"
+    if options.layout != "auto":
+        return asked[options.layout]
+    if block.shaped:
+        return "grid"
+    if options.unroll or not (inside or (spec and spec.wrap)):
+        most = LEGIBLE["long column" if options.selective else "column"]
+        return "column" if block.size <= most else "grid"
+    if (
+        options.around is not None
+        and options.hops == 1
+        and inside
+        and block.size <= 2 * LEGIBLE["long column"]
+    ):
+        return "star"
+    if block.size == 2 or (block.size <= LEGIBLE["column"] and outside > 2 * block.size):
+        return "column"
+    sparse = inside < block.size**2 / 4
+    if sparse and block.size > LEGIBLE["column"] and not (spec and spec.shape):
+        return "cloud"
+    return "ring" if block.size <= LEGIBLE["ring"] * (3 if sparse else 1) else "grid"
+
+
+def _legible(block: Block, inside: int, options: Options, with_state: bool) -> bool:
+    if block.form == "grid":
+        return block.size <= LEGIBLE["grid"] and (with_state or (block.shaped and not options.unroll))
+    if block.form == "cloud":
+        named = block.node is None or block.node.labels is not None
+        most = LEGIBLE["cloud" if named or with_state or options.selective else "reservoir"]
+        return block.size <= most
+    return True
+
+
+def _thin_out(blocks: list[Block], drawn: int, asked: bool) -> None:
+    if asked:
+        raise Error(
+            f"{drawn:,} neurons are too many to draw one by one; the limit is {MOST_NEURONS:,}. "
+            "Leave the detail and layout automatic, or choose some with 'around' or 'strongest'."
+        )
+    for block in blocks:
+        block.form = "group" if block.size > 1 else block.form

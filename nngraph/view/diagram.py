@@ -1,0 +1,176 @@
+"""A diagram laid out: where every neuron, line and word goes."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nngraph.arrays import Floats, Ints
+from nngraph.graph.model import Graph
+from nngraph.graph.references import neuron_names
+from nngraph.view import layers, words
+from nngraph.view.arrange import LARGE, arrange
+from nngraph.view.blocks import Block, owners, roles
+from nngraph.view.canvas import extent, legible
+from nngraph.view.options import Options
+from nngraph.view.routes import Shape
+from nngraph.view.selection import choose
+from nngraph.view.wires import Wires
+
+ROOMY = {"neurons": 30, "lines": 32, "column": 6}
+"""Numbers are written on a diagram that has no more than these."""
+DASHED = 60
+"""More delayed lines than this are the rule and not the exception, so they are left solid."""
+SQUARE = 0.8
+"""A square of this share of a circle's width looks as large."""
+TITLE, SUBTITLE, NAME = 14, 11, 11
+"""Font sizes."""
+
+
+class Caption(NamedTuple):
+    title: str
+    subtitle: str
+
+
+@dataclass
+class Diagram:
+    """The blocks of a network in their places. In an unrolled one, neuron i at tick t is t · size + i."""
+
+    graph: Graph
+    options: Options
+    state: Floats | None
+
+    def __post_init__(self) -> None:
+        ticks = self.options.unroll or 1
+        self.blocks, self.lines, self.bundles, self.left_out = choose(
+            self.graph, self.options, self.state is not None
+        )
+        self.owner = owners(self.blocks, self.graph.size * ticks)
+        self.role = roles(self.graph)
+        self.block_roles = [self._role(block) for block in self.blocks]
+        self.drawn: Ints = np.concatenate(
+            [np.empty(0, int), *(block.neurons for block in self.blocks if block.form != "group")]
+        )
+        self.names = dict(
+            zip(self.drawn.tolist(), neuron_names(self.graph, self.drawn % self.graph.size), strict=True)
+        )
+        self.numbers, self.roomy = self._room_for_numbers()
+        self.dashed = np.count_nonzero(self.lines.delay) <= DASHED * ticks
+        self.staggered = False
+        self.captions = [self._measure(index, block) for index, block in enumerate(self.blocks)]
+        self._place()
+        self.shapes = {
+            int(neuron): self._shape(block, neuron, complex(spot), radius)
+            for block in self.blocks
+            for neuron, spot, radius in zip(block.neurons, block.spots, block.radii.tolist(), strict=False)
+        }
+
+    def role_of(self, neuron: int) -> str:
+        return self.role[neuron % self.graph.size]
+
+    def frame(self, block: Block) -> Shape:
+        return Shape(block.centre, block.half, block.round)
+
+    def short_name(self, neuron: int) -> str:
+        """A neuron's label if it has one and the caption gives its node, else its whole name."""
+        node = self.blocks[self.owner[neuron]].node
+        labelled = node is not None and node.labels is not None
+        return legible(node.labels[neuron % self.graph.size - node.start] if labelled else self.names[neuron])  # type: ignore[union-attr,index]
+
+    def named(self, block: Block) -> bool:
+        """Whether each of its neurons has its name beside it."""
+        labelled = block.node is None or block.node.labels is not None or block.size < block.node.size
+        if block.form == "column":
+            at_an_end = self._role(block) != "hidden" and not self.options.unroll
+            return not block.single and (labelled or at_an_end)
+        return block.form == "star" or (block.form == "ring" and block.size <= (120 if labelled else 16))
+
+    def has_inside(self, neuron: int) -> bool:
+        """Whether a number fits in a neuron."""
+        return self.shapes[neuron].half.real >= LARGE * SQUARE
+
+    def _shape(self, block: Block, neuron: int, spot: complex, radius: float) -> Shape:
+        square = self.role_of(neuron) == "input" and block.form != "grid"
+        return Shape(block.centre + spot, radius * (SQUARE if square else 1) * (1 + 1j), not square)
+
+    def _room_for_numbers(self) -> tuple[bool, bool]:
+        """Whether weights and thresholds are written, and whether neurons are drawn large."""
+        sizes = [block.size for block in self.blocks if block.form not in ("group", "grid")]
+        tallest = max((block.size for block in self.blocks if block.form == "column"), default=0)
+        few = sum(sizes) <= ROOMY["neurons"] and tallest <= ROOMY["column"]
+        numbers = self.options.numbers
+        if numbers is None:
+            numbers = few and bool(self.bundles.size) <= self.lines.size <= ROOMY["lines"]
+        return numbers, numbers or (few and self.state is not None)
+
+    def _role(self, block: Block) -> str:
+        [(role, count)] = Counter(self.role[block.neurons[:10_000] % self.graph.size]).most_common(1)
+        return role if count == min(block.size, 10_000) else "hidden"
+
+    def _inner(self, index: int) -> Wires:
+        """A block's own lines, numbered as its neurons are."""
+        lines = self.lines.take(
+            (self.owner[self.lines.source] == index) & (self.owner[self.lines.target] == index)
+        )
+        neurons = self.blocks[index].neurons
+        return lines._replace(
+            source=neurons.searchsorted(lines.source), target=neurons.searchsorted(lines.target)
+        )
+
+    def _measure(self, index: int, block: Block) -> Caption:
+        arrange(block, self._inner(index), self.roomy)
+        if block.form == "cloud":
+            self._face_sources(index, block)
+        name = self.names[block.neurons[0]] if block.single else block.name
+        caption = Caption(*words.caption(block, name, self.block_roles[index]))
+        title, subtitle = extent(caption.title, TITLE), extent(caption.subtitle, SUBTITLE)
+        names = [extent(self.short_name(one), NAME) for one in block.neurons] if self.named(block) else [0j]
+        beside = 2 * max(name.real for name in names) if block.round else 0
+        block.width = 2 * max(block.half.real + beside, title.real, subtitle.real)
+        block.below = (
+            2 * (title.imag + subtitle.imag)
+            + 4
+            + (8 if block.size <= 24 else 36) * (bool(beside) and block.form == "ring")
+        )
+        return caption
+
+    def _face_sources(self, index: int, block: Block) -> None:
+        """Turn a cloud so that the lines from the left have the shortest way in."""
+        entering = (self.owner[self.lines.target] == index) & (self.owner[self.lines.source] != index)
+        entry = block.spots[block.neurons.searchsorted(self.lines.target[entering])].sum()
+        block.spots = block.spots * (-abs(entry) / entry if entry else 1)
+
+    def _place(self) -> None:
+        ticks = self.options.unroll or 1
+        count = len(self.blocks) // ticks
+        joints = {
+            (source % count, target % count, delay)
+            for wires in (self.lines, self.bundles)
+            for source, target, delay, mutual in zip(
+                *(
+                    part.tolist()
+                    for part in (
+                        self.owner[wires.source],
+                        self.owner[wires.target],
+                        wires.delay,
+                        wires.mutual,
+                    )
+                ),
+                strict=True,
+            )
+            for source, target in ((source, target), (target, source))[: 1 + mutual]
+            if source % count != target % count
+        }
+        depth = layers.depths(self.block_roles[:count], joints)
+        tallest = max((block.half.imag for block in self.blocks if block.form == "column"), default=0)
+        fan = self.lines.size / max(max(depth), 1) / ticks
+        gap = max(
+            min(70 + 10 * fan, 230) if self.numbers else 80, 0.45 * tallest, 130 * bool(self.bundles.size)
+        )
+        if self.options.unroll:
+            fanned = any(block.form == "column" and block.size > 1 for block in self.blocks[:count])
+            self.staggered = len(set(depth)) > 1 and (fanned or len(set(depth)) < count)
+            layers.place_in_time(self.blocks, depth, self.staggered, max(gap, 190 * self.staggered))
+        else:
+            layers.place_in_layers(self.blocks, depth, joints, gap if joints else 20)

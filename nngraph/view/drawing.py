@@ -1,0 +1,47 @@
+"""From a graph to a picture."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nngraph import files
+from nngraph.arrays import Floats
+from nngraph.errors import Error
+from nngraph.graph.model import Graph
+from nngraph.spec import validate
+from nngraph.view.canvas import suffix_of
+from nngraph.view.diagram import Diagram
+from nngraph.view.options import Options
+from nngraph.view.paint import paint
+
+
+def draw(
+    graph: Graph, path: files.PathLike | None = None, *, state: ArrayLike | None = None, **options: Any
+) -> str | None:
+    """Write a diagram to a ``.svg``, ``.png``, ``.pdf`` or ``.dot`` file. With no path, return it as SVG text.
+
+    `state` has one value for each neuron, or when unrolled a row of them for each tick. The other options
+    are the fields of `Options`.
+    """
+    suffix = "" if path is None else suffix_of(Path(path))
+    chosen = validate(Options, options)
+    values = None if state is None else _per_neuron(state, chosen.unroll or 1, graph.size)
+    canvas = paint(Diagram(graph, chosen, values)).canvas
+    if path is None:
+        return canvas.svg()
+    content = canvas.file(suffix)
+    with files.replacing(path) as draft:
+        draft.write_bytes(content)
+    return None
+
+
+def _per_neuron(state: ArrayLike, ticks: int, size: int) -> Floats:
+    try:
+        values = np.asarray_chkfinite(state, float)
+        if values.shape[-1:] == (size,):
+            return np.broadcast_to(values, (ticks, size)).ravel()
+    except (TypeError, ValueError):
+        pass
+    raise Error(f"needs one finite number for each of the {size:,} neurons, for one sample.", at=("state",))

@@ -1,0 +1,88 @@
+"""The key under a diagram, with only what the diagram uses."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from nngraph.view import colours, words
+from nngraph.view.canvas import Canvas, extent
+from nngraph.view.diagram import Diagram
+from nngraph.view.links import Link
+from nngraph.view.routes import Shape
+from nngraph.view.styles import CROWDED, neuron_look, paint_line
+
+Sample = Callable[[Canvas, complex], None]
+SAMPLE = 30
+"""The width of the sample before each entry's words."""
+
+
+def write_legend(canvas: Canvas, diagram: Diagram, links: list[Link]) -> None:
+    """Centred rows of entries, no wider than the diagram unless that is narrow."""
+    low, high = canvas.bounds()
+    size = float(np.clip((high - low).real / 75, 10, 14))
+    rows: list[list[tuple[Sample | None, str, float]]] = [[]]
+    for sample, text in _entries(diagram, links):
+        width = 2 * extent(text, size).real + SAMPLE * bool(sample) + 16
+        if sum(entry[2] for entry in rows[-1]) + width > max((high - low).real, 440):
+            rows.append([])
+        rows[-1].append((sample, text, width))
+    for number, row in enumerate(rows):
+        at = complex(
+            (low.real + high.real - sum(entry[2] for entry in row) + 14) / 2, low.imag - 28 - 21 * number
+        )
+        for sample, text, width in row:
+            if sample:
+                sample(canvas, at)
+            canvas.text(at + SAMPLE * bool(sample) + extent(text, size).real, text, size, colours.MUTED)
+            at += width
+
+
+def _entries(diagram: Diagram, links: list[Link]) -> Iterator[tuple[Sample | None, str]]:
+    shaped = [
+        neuron for block in diagram.blocks if block.form not in ("grid", "group") for neuron in block.neurons
+    ]
+    used = {diagram.role_of(neuron) for neuron in shaped}
+    used |= {
+        role for block, role in zip(diagram.blocks, diagram.block_roles, strict=True) if block.form == "group"
+    }
+    for role in ("input", "output"):
+        if role in used:
+            yield partial(_neuron, neuron_look(role)), role
+    if diagram.state is not None:
+        scale = colours.full_scale(diagram.state)
+        for value in (-1, 0, 1):
+            if (diagram.state * value > 0 if value else abs(diagram.state) < scale).any():
+                yield partial(_neuron, neuron_look("hidden", value)), f"state {words.number(value * scale)}"
+    for sign, name in ((1, "positive"), (-1, "negative")):
+        if any(link.weight * sign > 0 for link in links):
+            yield partial(_line, weight=sign), name
+    if any(link.mutual for link in links):
+        crowd = diagram.lines.size / CROWDED if diagram.lines.mutual.any() else 0
+        yield partial(_line, mutual=True, crowd=min(crowd, 0.3)), "symmetric"
+    yield from _delays(diagram)
+    if diagram.left_out:
+        yield None, f"{words.counted(diagram.left_out, 'weaker connection')} not drawn"
+
+
+def _delays(diagram: Diagram) -> Iterator[tuple[Sample | None, str]]:
+    delays, counts = np.unique(diagram.lines.delay[diagram.lines.delay > 0], return_counts=True)
+    if len(delays):
+        text = f"delay {delays[0]}" if len(delays) == 1 else f"delay {delays[0]} to {delays[-1]}"
+        if diagram.dashed:
+            yield partial(_line, dashed=True), text
+        else:
+            yield (
+                None,
+                f"{words.counted(diagram.lines.number[diagram.lines.delay > 0].sum(), 'connection')} with {text}",
+            )
+
+
+def _neuron(look: dict[str, object], canvas: Canvas, at: complex) -> None:
+    radius = 4 if look["shape"] == "doublecircle" else 6.5
+    canvas.shape(Shape(at + SAMPLE - 12, radius * (1 + 1j)), **look)
+
+
+def _line(canvas: Canvas, at: complex, weight: float = 0, **style: float) -> None:
+    end = canvas.shape(Shape(at, 1 + 1j), style="invis")
+    paint_line(canvas, (end, end), (at, at + 12, at + 14, at + 26), weight, 0.3, **style)  # type: ignore[arg-type]

@@ -1,0 +1,38 @@
+"""What a diagram shows, and how."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from nngraph.spec.fields import Model
+
+MOST_TICKS = 50
+
+
+class Options(Model):
+    """The options of `draw`. The command line's are made from these."""
+
+    detail: Literal["auto", "neurons", "groups"] = Field(
+        "auto",
+        description="Draw every neuron and connection, or each node as a group. Default: what is legible.",
+    )
+    layout: Literal["auto", "layers", "grid", "circle", "force"] = Field(
+        "auto",
+        description="Each node as a column or as a grid, or the whole network on a circle or by force layout.",
+    )
+    expand: list[str] | str = Field([], description="Nodes whose neurons are drawn, whatever the detail.")
+    numbers: bool | None = Field(
+        None, description="Whether weights and thresholds are written on. Default: where there is room."
+    )
+    around: str | None = Field(None, description="Draw only these neurons and their neighbours.")
+    hops: int = Field(1, ge=1, description="How many connections away a neighbour may be.")
+    strongest: int | None = Field(None, ge=1, description="Draw only this many connections, the strongest.")
+    unroll: int | None = Field(
+        None, ge=1, le=MOST_TICKS, description="Draw a copy of the network for each of this many ticks."
+    )
+    legend: bool = Field(True, description="Whether a key to the shapes and colours is drawn.")
+
+    @property
+    def selective(self) -> bool:
+        """Whether only some connections are drawn."""
+        return self.around is not None or self.strongest is not None

@@ -1,0 +1,104 @@
+"""Curves that go round what is in their way, and places for text where it covers nothing."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+Curve = tuple[complex, complex, complex, complex]
+"""A cubic Bézier curve: its start, two control points, and end."""
+
+
+class Shape(NamedTuple):
+    """A rectangle, or the circle inside it."""
+
+    centre: complex
+    half: complex
+    round: bool = False
+
+    def rim(self, toward: complex) -> complex:
+        """Where the way from the centre to a point crosses the outline."""
+        way = toward - self.centre or 1
+        if self.round:
+            return self.centre + way / abs(way) * self.half.real
+        return self.centre + way / max(abs(way.real) / self.half.real, abs(way.imag) / self.half.imag)
+
+
+def along(curve: Curve, shares: np.ndarray) -> np.ndarray:
+    """The points at these shares of the way."""
+    rest = 1 - shares
+    return (
+        rest**3 * curve[0] + 3 * rest * shares * (rest * curve[1] + shares * curve[2]) + shares**3 * curve[3]
+    )
+
+
+def arc(source: Shape, target: Shape, bend: float) -> Curve:
+    """From rim to rim, bulging to the left by about `bend`."""
+    start, end = source.rim(target.centre), target.rim(source.centre)
+    way = end - start or 1
+    aside = 1j * way / abs(way) * bend * 4 / 3
+    lead = way * max(0.05, 1 / 3 - abs(bend) / abs(way) / 2)
+    first, second = start + lead + aside, end - lead + aside
+    return source.rim(first), first, second, target.rim(second)
+
+
+def loop(shape: Shape, direction: complex, reach: float) -> Curve:
+    """Out of a shape and back into it, on the side that the unit vector points to."""
+    base = shape.rim(shape.centre + direction)
+    across = 1j * direction * min(shape.half.real * 0.55, 26)
+    tip = base + direction * reach * 4 / 3
+    spread = across / abs(across) * reach * 0.7 + across
+    return shape.rim(base + across), tip + spread, tip - spread, shape.rim(base - across)
+
+
+class Board:
+    """What has been put down so far."""
+
+    SAMPLES = np.linspace(0, 1, 49)
+
+    def __init__(self, shapes: Sequence[Shape]) -> None:
+        self.centres = np.array([shape.centre for shape in shapes], complex)
+        self.halves = np.array([shape.half for shape in shapes], complex)
+        self.ink = np.empty(0, complex)
+
+    def add(self, shape: Shape) -> None:
+        self.centres, self.halves = np.append(self.centres, shape.centre), np.append(self.halves, shape.half)
+
+    def covers(self, points: np.ndarray, half: complex = 0j) -> np.ndarray:
+        """Whether a rectangle at each point overlaps each shape, as ``[point][shape]``."""
+        return _within(points[:, None] - self.centres, self.halves + half)
+
+    def route(self, source: Shape, target: Shape, bends: Sequence[float], passable: list[Shape]) -> float:
+        """The first of these bends that clears every shape outside `passable`, or else comes closest."""
+        ends = np.any([_within(self.centres - area.centre, area.half) for area in passable], axis=0)
+        hits = []
+        for bend in bends:
+            points = along(arc(source, target, bend), self.SAMPLES)
+            hits.append(self.covers(points, 2 + 2j)[:, ~ends].sum())
+            if not hits[-1]:
+                break
+        return bends[int(np.argmin(hits))]
+
+    def draw(self, curve: Curve) -> None:
+        """Note a line that text should keep off."""
+        self.ink = np.append(self.ink, _dots(curve))
+
+    def place(self, half: complex, choices: np.ndarray, own: Curve | None = None) -> Shape:
+        """Put a rectangle at the first of these points where it covers least, beside the line it is meant for."""
+        crossed = _within(choices[:, None] - self.ink, half).sum(axis=1).astype(float)
+        if own is not None:
+            crossed -= _within(choices[:, None] - _dots(own), half).sum(axis=1)
+        cost = (
+            30 * self.covers(choices, half + 1 + 1j).sum(axis=1) + crossed + np.linspace(0, 1, len(choices))
+        )
+        shape = Shape(complex(choices[cost.argmin()]), half)
+        self.add(shape)
+        return shape
+
+
+def _dots(curve: Curve) -> np.ndarray:
+    return along(curve, np.linspace(0, 1, int(abs(curve[3] - curve[0]) / 4) + 12))
+
+
+def _within(offsets: np.ndarray, half: np.ndarray | complex) -> np.ndarray:
+    return (abs(offsets.real) < half.real) & (abs(offsets.imag) < half.imag)

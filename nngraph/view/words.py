@@ -1,0 +1,99 @@
+"""What is written on a diagram."""
+
+from pathlib import PurePath
+
+import numpy as np
+
+from nngraph.graph.model import Edge, Graph, Node
+from nngraph.spec import edges
+from nngraph.spec.nodes import WiringFile
+from nngraph.spec.values import is_sparse
+from nngraph.view.blocks import Block
+from nngraph.view.bundles import CARRIED
+from nngraph.view.canvas import legible
+
+
+def number(value: float, digits: int = 2) -> str:
+    """A number as one would write it on a diagram.
+
+    >>> [number(value) for value in (-0.456, 0.00123, 1.5, 12.34, 250.2, -0.0, 1.2e7)]
+    ['−0.46', '0.0012', '1.5', '12.3', '250', '0', '1.2e7']
+    """
+    whole = min(int(np.log10(abs(value))) + 1, 5) if 1 <= abs(value) < 1e5 else 0
+    text = f"{value + 0.0:.{max(digits + (whole > 0), whole)}g}"
+    return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
+
+
+def threshold(value: float) -> str:
+    return f"θ={number(value)}"
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def kind(node: Node) -> str:
+    """What its neurons compute, in a few words."""
+    spec = node.spec
+    if spec.tiles:
+        return f"cells in {counted(spec.tiles.tilings, 'tiling')}"
+    words = [spec.activation if isinstance(spec.activation, str) else "table"]
+    if spec.combine != "sum":
+        words = [spec.combine] if spec.activation == "linear" else [f"{words[0]} by {spec.combine}"]
+    for field, name in (("leak", "leak"), ("tau", "τ"), ("temperature", "T"), ("gain", "gain")):
+        value = getattr(spec, field)
+        if spec.changed(field):
+            words.append(f"{name} {number(value)}" if isinstance(value, int | float) else f"{name} varies")
+    return ", ".join(words)
+
+
+def caption(block: Block, name: str, role: str) -> tuple[str, str]:
+    """The heading under a block, and the smaller lines under that."""
+    node, title = block.node, legible(name)
+    size = f"{block.size:,}"
+    if node is None:
+        return title, counted(block.size, "neuron") if block.size > 12 else ""
+    if block.shaped:
+        size = " × ".join(map(str, node.shape))
+    elif 1 < block.size < node.size:
+        size += f" of {node.size:,}"
+    if role == "input":
+        return title, "input" if block.single else f"{size} inputs"
+    what = kind(node) if block.single else f"{size} {kind(node)}"
+    return title, what + "\noutput" * (role == "output")
+
+
+def pattern(edge: Edge) -> str:
+    """How an edge is wired, in a few words."""
+    match edge.spec.connect:
+        case _ if edge.pairs is None and not edge.size:
+            return "receptive fields"
+        case _ if is_sparse(edge.spec.weight):
+            return "sparse"
+        case edges.Random(random=chance):
+            return f"random, {number(100 * chance)}%"
+        case edges.FanIn(fan_in=count):
+            return f"fan-in {count}"
+        case edges.Radius(radius=radius):
+            return f"radius {number(radius)}"
+        case edges.Kernel(kernel=shape, stride=stride):
+            return " × ".join(map(str, shape)) + " kernel" + f", stride {stride}" * (stride != 1)
+        case WiringFile(file=file):
+            return legible(PurePath(file).name)
+        case edges.SmallWorld():
+            return "small world"
+        case edges.ScaleFree():
+            return "scale-free"
+        case other:
+            return {"all": "all to all", "others": "all to all others", "one_to_one": "one to one"}.get(
+                other if isinstance(other, str) else "", "sparse"
+            )
+
+
+def bundle(graph: Graph, edge: int, count: int, delay: int) -> str:
+    """The label of an arrow that stands for many connections, all of one edge if `edge` is not negative."""
+    if edge == CARRIED:
+        return "own state"
+    lines = [pattern(graph.edges[edge])] if edge >= 0 else []
+    lines += [counted(count, "connection")] * bool(count) + [f"delay {delay}"] * bool(delay)
+    return "\n".join(lines)
