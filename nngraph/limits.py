@@ -23,7 +23,7 @@ AXES = 32
 NESTING = 32
 """Lists and mappings inside one another in a spec file."""
 
-ALIASED = 5_000_000
+ALIASED = 2_000_000
 """Values that a YAML file's aliases repeat, in all."""
 
 TEXT_BYTES = 500_000_000

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -27,10 +28,24 @@ class Node:
     labels: list[str] | None = None
     scaling: tuple[Floats, Floats] | None = None
     """An input's fitted centre and spread: its neurons hold (given − centre) / spread."""
+    _indexed: tuple[list[str], dict[str, int]] | None = field(default=None, init=False, repr=False)
 
     @property
     def stop(self) -> int:
         return self.start + self.size
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Its grid. Without a stated shape, that is a line."""
+        return tuple(self.spec.shape or (self.size,))
+
+    def position(self, label: str) -> int | None:
+        """Which of its neurons has this label."""
+        if not self.labels:
+            return None
+        if self._indexed is None or self._indexed[0] is not self.labels:
+            self._indexed = self.labels, {name: index for index, name in enumerate(self.labels)}
+        return self._indexed[1].get(label)
 
 
 @dataclass(slots=True, eq=False)
@@ -95,7 +110,25 @@ def connections(edges: list[Edge]) -> Connections:
     return Connections(source, target, slot, delays.repeat([edge.size for edge in edges]))
 
 
-class Graph:
+class Neurons:
+    """The nodes of a network, with their neurons numbered in one run."""
+
+    def __init__(self, nodes: dict[str, Node]) -> None:
+        self.nodes = nodes
+        self.node_list = list(nodes.values())
+        self.size = self.node_list[-1].stop
+
+    def spread(self, per_node: list[bool] | list[int] | Ints) -> Ints:
+        """One value for each node, repeated for each of its neurons."""
+        return np.asarray(per_node).repeat([node.size for node in self.node_list])
+
+    @cached_property
+    def owners(self) -> Ints:
+        """Each neuron's node, as its place in `node_list`."""
+        return self.spread(np.arange(len(self.nodes), dtype=np.int32))
+
+
+class Graph(Neurons):
     """What a spec describes, with every reference resolved, every draw made and every delay known.
 
     All weights and thresholds live in `values`, the `trainable` ones first; each edge's ``weights`` is a view
@@ -112,15 +145,16 @@ class Graph:
         thresholds: Floats,
         state: Floats,
     ) -> None:
+        super().__init__(nodes)
         self.spec = spec
-        self.nodes = nodes
         self.edges = edges
         self.inputs = inputs
         self.outputs = outputs
         self.dtype = np.dtype(spec.dtype)
-        self.size = len(thresholds)
         self.state = state.astype(self.dtype)
         self.revision = 0
+        self.lent = False
+        """Whether a user holds a view of `values`, and so may change them at any time."""
         self._gather_values(thresholds)
 
     def _gather_values(self, thresholds: Floats) -> None:
@@ -157,10 +191,6 @@ class Graph:
             entered[np.concatenate(ends)] = True
         entered[self.inputs] = False
         return np.flatnonzero(entered & self.spread([node.spec.trainable for node in self.nodes.values()]))
-
-    def spread(self, per_node: list[bool] | list[int] | Ints) -> Ints:
-        """One value for each node, repeated for each of its neurons."""
-        return np.repeat(per_node, [node.size for node in self.nodes.values()])
 
     @property
     def thresholds(self) -> Floats:

@@ -1,0 +1,218 @@
+"""From a spec to a graph: resolve every reference, make every draw, and infer every delay."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from nngraph import activations, limits
+from nngraph.arrays import Floats, Ints
+from nngraph.errors import Error, Field, Problem, suggest
+from nngraph.graph.delays import Ends, Picture, infer_delays
+from nngraph.graph.edges import make_edge, make_tiles_edge
+from nngraph.graph.model import Edge, Graph, Neurons, Node
+from nngraph.graph.nodes import fill, fits, make_node, too_large
+from nngraph.graph.references import neuron_names, select
+from nngraph.graph.site import Site, Supplies
+from nngraph.graph.spectrum import rescale
+from nngraph.spec import EdgeSpec, Spec, located, validate
+from nngraph.spec.network import Seed
+
+T = TypeVar("T")
+
+PROBLEMS = 50
+"""The search for mistakes stops at this many."""
+
+
+def build(spec: Spec, seed: int | None = None) -> Graph:
+    """The graph that a spec describes, or an `Error` with all of its mistakes. `seed` replaces the spec's."""
+    if seed is not None:
+        try:
+            spec = spec.model_copy(update={"seed": validate(Seed, seed)})
+        except Error as error:
+            raise Error(f"seed: {error}") from None
+    with located(spec):
+        return Builder(spec).graph()
+
+
+class Builder:
+    """Builds each part that it can, and collects the mistakes in the others.
+
+    The `faulty` parts, such as ``("edges", 3)``, are already known to be wrong; what rests on them is skipped.
+    """
+
+    def __init__(self, spec: Spec, faulty: Iterable[Field] = ()) -> None:
+        self.spec = spec
+        self.dtype = np.dtype(spec.dtype)
+        self.supplies = Supplies(spec.seed, spec.folder)
+        self.ends = 0
+        self.faulty = set(faulty)
+        self.problems: list[Problem] = []
+
+    def graph(self) -> Graph:
+        """The finished graph."""
+        try:
+            with np.errstate(all="ignore"):  # Overflow is looked for afterwards, and reported by field.
+                return self._assemble()
+        except MemoryError:
+            raise Error("there is not enough memory for this network. Make it smaller or sparser.") from None
+
+    def _assemble(self) -> Graph:
+        self.neurons = neurons = Neurons(self._nodes())
+        self.inputs = self._attempt(("inputs",), self._inputs)
+        outputs = self._attempt(("outputs",), self._outputs)
+        thresholds, state = self._per_neuron("threshold"), self._per_neuron("state")
+
+        tiled = [bool(node.spec.tiles) for node in neurons.node_list]
+        self.tiled = neurons.spread(tiled) if any(tiled) else None
+        ends = {index: self._ends(index, edge) for index, edge in enumerate(self.spec.edges)}
+        sites = {index: site for index, site in ends.items() if site}
+        made = [self._attempt(("edges", index), self._edge, site) for index, site in sites.items()]
+        edges = [edge for edge in made if edge]
+        delays = self._attempt((), self._delays, sites) if sites and self.inputs is not None else None
+        self._check_ids()
+        if len(edges) == len(ends):
+            for node in neurons.node_list:
+                if node.size and (node.spec.tiles or node.spec.spectral_radius is not None):
+                    self._attempt(("nodes", node.name), self._finish_node, node, edges)
+        if self.faulty or self.inputs is None or outputs is None:
+            raise Error(self.problems)
+        for edge, delay in zip(edges, delays or (), strict=True):
+            edge.delay = delay
+        return Graph(self.spec, neurons.nodes, edges, self.inputs, outputs, thresholds, state)
+
+    def _attempt(self, at: Field, step: Callable[..., T], *arguments: Any) -> T | None:
+        """The result of a step, unless it or an earlier one finds a mistake in the part `at`."""
+        if at not in self.faulty:
+            try:
+                return step(*arguments)
+            except Error as error:
+                self._note(at, error.problems)
+        return None
+
+    def _note(self, at: Field, problems: Iterable[Problem]) -> None:
+        self.faulty.add(at)
+        self.problems += [replace(problem, at=at + problem.at) for problem in problems]
+        if len(self.problems) >= PROBLEMS:
+            raise Error(self.problems)
+
+    def _nodes(self) -> dict[str, Node]:
+        nodes, start = {}, 0
+        for name, spec in self.spec.nodes.items():
+            node = self._attempt(("nodes", name), make_node, name, spec, start, self.supplies, self.dtype)
+            nodes[name] = node or Node(name, spec, start, size=0)
+            start = nodes[name].stop
+        return nodes
+
+    def _per_neuron(self, field: str) -> Floats:
+        values = np.zeros(self.neurons.size)
+        for node in self.neurons.node_list:
+            if node.spec.model_fields_set & {field, "bias"}:
+                self._attempt(("nodes", node.name), fill, values, node, field, self.supplies, self.dtype)
+        return values
+
+    def _outputs(self) -> Ints:
+        if not self.spec.outputs:
+            raise Error("is empty. Name the neurons that give the answer.")
+        return select(self.neurons, self.spec.outputs)
+
+    def _inputs(self) -> Ints:
+        inputs = select(self.neurons, self.spec.inputs)
+        given = np.bincount(inputs, minlength=self.neurons.size)
+        if given.max(initial=0) > 1:
+            [name] = neuron_names(self.neurons, [int(given.argmax())])
+            raise Error(f"{name!r} is an input twice, but can hold only one value. Name it once.")
+        for node in self.neurons.node_list:
+            at = ("nodes", node.name)
+            if node.spec.scale and not given[node.start : node.stop].all():
+                self._note(
+                    at, [Problem("only inputs are scaled. List the whole node in `inputs`.", ("scale",))]
+                )
+            if node.spec.tiles and given[node.start : node.stop].any():
+                self._note(
+                    at, [Problem("an input cannot have tiles. Lead an edge from one to them.", ("tiles",))]
+                )
+        return inputs
+
+    def _ends(self, index: int, edge: EdgeSpec) -> Site | None:
+        sources = self._attempt(("edges", index, "from"), select, self.neurons, edge.from_)
+        targets = self._attempt(("edges", index, "to"), select, self.neurons, edge.to)
+        if sources is None or targets is None:
+            return None
+        self.ends += len(sources) + len(targets)
+        limits.check(
+            self.ends,
+            limits.CONNECTIONS,
+            "neurons at the ends of edges",
+            "Use fewer edges.",
+            ("edges", index),
+        )
+        return Site(edge, self.neurons, sources, targets, self.supplies)
+
+    def _edge(self, site: Site) -> Edge:
+        into_tiles = self.tiled is not None and self.tiled[site.targets].any()
+        edge = make_tiles_edge(site) if into_tiles else make_edge(site)
+        if self.tiled is not None and site.spec.symmetric and self.tiled[site.sources].any():
+            raise Error("no weighted connection can run back into `tiles`. Remove it.", ("symmetric",))
+        site.allow(edge.size)
+        self.supplies.connections += edge.size
+        if not fits(edge.weights, self.dtype):
+            raise Error([too_large(self.dtype, ("weight",))])
+        history = (site.spec.delay or 0) * self.neurons.size
+        limits.check(history, limits.HISTORY, "delayed values (neurons × delay)", "Shorten it.", ("delay",))
+        return edge
+
+    def _delays(self, sites: dict[int, Site]) -> list[int]:
+        neurons, specs = self.neurons, [site.spec for site in sites.values()]
+        units = np.arange(neurons.size)
+        for node in neurons.node_list:
+            if node.spec.tiles or node.spec.activation in activations.WHOLE_NODE:
+                units[node.start : node.stop] = node.start
+        clamped = np.zeros(neurons.size, bool)
+        clamped[self.inputs] = True
+        tails, heads = (
+            Ends.of([s.sources for s in sites.values()]),
+            Ends.of([s.targets for s in sites.values()]),
+        )
+        picture = Picture(
+            tails=Ends(tails.edge, np.where(clamped[tails.vertex], tails.vertex, units[tails.vertex])),
+            heads=Ends(heads.edge, np.where(clamped[heads.vertex], heads.vertex, units[heads.vertex])),
+            symmetric=np.array([bool(spec.symmetric) for spec in specs]),
+            stated=np.array([-1 if spec.delay is None else spec.delay for spec in specs]),
+            clamped=clamped,
+            owners=neurons.owners,
+            names=list(neurons.nodes),
+        )
+        return infer_delays(picture, self.spec.dynamics.update, lambda k: ("edges", list(sites)[k])).tolist()
+
+    def _check_ids(self) -> None:
+        ids: Counter[str] = Counter()
+        for index, edge in enumerate(self.spec.edges):
+            if edge.id is not None:
+                ids[edge.id] += 1
+                if ids[edge.id] > 1:
+                    self._note(
+                        ("edges", index, "id"), [Problem(f"{edge.id!r} is already an edge's id. Rename one.")]
+                    )
+        for index, phase in enumerate(self.spec.train):
+            for place, name in enumerate(phase.edges or ()):
+                if name not in ids:
+                    remedy = suggest(name, ids) if ids else f"Give an edge `id: {name}`."
+                    self._note(
+                        ("train", index, "edges", place), [Problem(f"no edge has the id {name!r}. {remedy}")]
+                    )
+
+    def _finish_node(self, node: Node, edges: list[Edge]) -> None:
+        if node.spec.spectral_radius is not None:
+            rescale(node, edges, node.spec.spectral_radius)
+            if not all(fits(edge.weights, self.dtype) for edge in edges):
+                raise Error([too_large(self.dtype, ("spectral_radius",))])
+        if node.spec.tiles:
+            sources = sum(len(edge.sources) for edge in edges if edge.targets[0] == node.start)
+            if sources != len(node.spec.tiles.range):
+                counts = (
+                    f"has {len(node.spec.tiles.range)} entries, but {sources} neurons lead into {node.name!r}"
+                )
+                raise Error(f"{counts}. Give one [low, high] for each.", ("tiles", "range"))

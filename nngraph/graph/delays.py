@@ -1,0 +1,126 @@
+"""The delay of an edge that states none: 0, or 1 if it is feedback and neurons update in parallel."""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nngraph.arrays import Bools, Ints
+from nngraph.errors import Error, Field, Problem
+
+
+class Ends(NamedTuple):
+    """One end of many edges: ``edge[k]`` has ``vertex[k]`` there."""
+
+    edge: Ints
+    vertex: Ints
+
+    @classmethod
+    def of(cls, vertices: list[Ints]) -> "Ends":
+        """From a list with each edge's vertices."""
+        return cls(
+            np.arange(len(vertices)).repeat([len(part) for part in vertices]), np.concatenate(vertices)
+        )
+
+    def only(self, keep: Bools) -> "Ends":
+        """Those entries that are to be kept."""
+        return Ends(self.edge[keep], self.vertex[keep])
+
+
+class Picture(NamedTuple):
+    """The edges as written, each joining all of its tails to all of its heads."""
+
+    tails: Ends
+    heads: Ends
+    symmetric: Bools
+    stated: Ints
+    """Each edge's delay, or −1."""
+    clamped: Bools
+    """Which vertices are inputs."""
+    owners: Ints
+    """Each vertex's node."""
+    names: list[str]
+    """Each node's name."""
+
+
+def infer_delays(picture: Picture, update: str | None, field: Callable[[int], Field]) -> Ints:
+    """Every edge's delay. `field` says where an edge is written, for the loops that have two readings."""
+    delays, unstated = np.maximum(picture.stated, 0), picture.stated < 0
+    if update in ("serial", "random") or not unstated.any() or _runs_forward(picture):
+        return delays
+    from scipy.sparse.csgraph import connected_components
+
+    size, count = len(picture.owners), len(delays)
+    hubs = _through_hubs(picture)
+    _, parts = connected_components(hubs, connection="strong")
+    looped = (np.bincount(parts)[parts[size:]] > 1).reshape(2, count) & unstated
+    if update is None and (unclear := np.flatnonzero((looped & _joins_nodes(picture)).ravel())).size:
+        lasts = {parts[size + hub]: hub for hub in sorted(unclear.tolist(), key=lambda hub: hub % count)}
+        loops = [(hub % count, _loop(picture, hubs, size + hub)) for hub in list(lasts.values())[:10]]
+        raise Error(
+            Problem(_two_readings(loop, picture.symmetric[edge]), field(edge)) for edge, loop in loops
+        )
+    return delays + looped.any(axis=0)
+
+
+def _spans(ends: Ends, values: Ints, count: int) -> tuple[Ints, Ints]:
+    starts = np.searchsorted(ends.edge, np.arange(count))
+    return np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+
+
+def _runs_forward(picture: Picture) -> bool:
+    """Whether every undelayed edge leads to later vertices only, so that there is no loop to look for."""
+    count = len(picture.stated)
+    (_, last), (first, _) = (_spans(ends, ends.vertex, count) for ends in (picture.tails, picture.heads))
+    return bool((((last < first) & ~picture.symmetric) | (picture.stated > 0)).all())
+
+
+def _joins_nodes(picture: Picture) -> Bools:
+    count = len(picture.stated)
+    nodes = [_spans(ends, picture.owners[ends.vertex], count) for ends in (picture.tails, picture.heads)]
+    return np.ptp(np.concatenate(nodes), axis=0) > 0
+
+
+def _through_hubs(picture: Picture) -> Any:
+    """The graph in which each edge is a vertex between its ends, and a second one if it also runs backward."""
+    from scipy.sparse import csr_array
+
+    size, count, instant = len(picture.owners), len(picture.stated), picture.stated <= 0
+    rows, columns = [], []
+    for first_hub, tails, heads, present in (
+        (size, picture.tails, picture.heads, instant),
+        (size + count, picture.heads, picture.tails, instant & picture.symmetric),
+    ):
+        tails, heads = (
+            tails.only(present[tails.edge]),
+            heads.only(present[heads.edge] & ~picture.clamped[heads.vertex]),
+        )
+        rows += [tails.vertex, first_hub + heads.edge]
+        columns += [first_hub + tails.edge, heads.vertex]
+    row, column = np.concatenate(rows), np.concatenate(columns)
+    return csr_array((np.ones(len(row)), (row, column)), shape=(size + 2 * count,) * 2)
+
+
+def _loop(picture: Picture, hubs: Any, hub: int) -> list[str]:
+    """The nodes on a short way from an edge's head round to its tail, through another node if there is one."""
+    from scipy.sparse.csgraph import breadth_first_order
+
+    size = len(picture.owners)
+    reached, before = breadth_first_order(hubs, hub)
+    tails = reached[np.isin(reached, hubs[:, [hub]].nonzero()[0])]
+    heads = picture.owners[hubs[[hub]].nonzero()[1]]
+    way = [next((tail for tail in tails if picture.owners[tail] != heads[0]), tails[0])]
+    while way[-1] != hub:
+        way.append(before[way[-1]])
+    names = [name for name, _ in groupby(picture.names[picture.owners[v]] for v in way[::-1] if v < size)]
+    return [*names, names[0]] if len(names) > 1 else [*names, picture.names[heads[0]], *names]
+
+
+def _two_readings(loop: list[str], symmetric: bool) -> str:
+    shown = " → ".join(loop if len(loop) < 12 else [*loop[:8], "…", *loop[-2:]])
+    edge = "this symmetric edge" if symmetric else "the returning edge"
+    return (
+        f"the loop {shown} has two readings: a signal may go round it in one tick, or take one for each edge. "
+        f"Give {edge} `delay: 1`, or state `dynamics: {{update: parallel}}`, `serial` or `random`."
+    )

@@ -1,0 +1,201 @@
+"""The wiring patterns. Each makes an edge's connections as arrays, in time that goes with their number."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from nngraph.arrays import Ints
+from nngraph.errors import Error
+from nngraph.graph.grids import overlay
+from nngraph.graph.kernels import kernel
+from nngraph.graph.named import from_file
+from nngraph.graph.site import Links, Site, joined_unordered, places, repeats
+from nngraph.spec.edges import FanIn, Kernel, Pairs, Radius, Random, ScaleFree, SmallWorld
+from nngraph.spec.nodes import WiringFile
+
+
+def everything(_: str, site: Site) -> Links:
+    """Each source to each target."""
+    rows, columns = site.shape
+    site.allow(rows * columns)
+    i, j = np.arange(rows, dtype=np.int32), np.arange(columns, dtype=np.int32)
+    return Links(np.tile(i, columns), j.repeat(rows))
+
+
+def others(pattern: str, site: Site) -> Links:
+    """Each source to each target but itself."""
+    return _without_loops(everything(pattern, site), site)
+
+
+def _without_loops(links: Links, site: Site) -> Links:
+    apart = site.sources[links.i] != site.targets[links.j]
+    return Links(links.i[apart], links.j[apart])
+
+
+def one_to_one(_: str, site: Site) -> Links:
+    """The k-th source to the k-th target."""
+    rows, columns = site.shape
+    if rows != columns:
+        sizes = f"`from` has {rows} neurons and `to` has {columns}"
+        raise Error(f"one_to_one needs ends of one size, but {sizes}. Slice one, or use `all`.", ("connect",))
+    each = np.arange(rows, dtype=np.int32)
+    return Links(each, each)
+
+
+def pairs(pattern: Pairs, site: Site) -> Links:
+    """As listed."""
+    links = Links(*np.ascontiguousarray(pattern.pairs.T))
+    for end, (field, size) in enumerate(zip(("from", "to"), site.shape, strict=True)):
+        if (outside := np.flatnonzero(pattern.pairs[:, end] >= size)).size:
+            at = ("connect", "pairs", int(outside[0]), end)
+            raise Error(f"`{field}` has no neuron {pattern.pairs[at[2:]]}. Count from 0 to {size - 1}.", at)
+    return links
+
+
+def random(pattern: Random, site: Site) -> Links:
+    """Each pair with one probability."""
+    rows, columns = site.shape
+    site.allow(rows * columns * pattern.random)
+    generator = site.generator("wiring")
+    chosen = _successes(generator, rows * columns, pattern.random)
+    links = Links((chosen % rows).astype(np.int32), (chosen // rows).astype(np.int32))
+    if site.spec.symmetric:
+        links = _one_chance_each(links, site)
+    return links if pattern.self_loops else _without_loops(links, site)
+
+
+def _successes(generator: np.random.Generator, trials: int, p: float) -> Ints:
+    """Which of so many trials succeed, found by stepping over the geometric gaps between them."""
+    found, last = [np.empty(0, np.int64)], -1
+    while p and last < trials:
+        gaps = generator.geometric(p, int((trials - last) * p) + 16)
+        steps = np.minimum(gaps, trials + 1, out=gaps).cumsum(out=gaps)
+        steps += last
+        last = int(steps[-1])
+        found.append(steps[: np.searchsorted(steps, trials)])
+    return np.concatenate(found)
+
+
+def _one_chance_each(links: Links, site: Site) -> Links:
+    """Two neurons that are at both ends have had two chances, (a, b) and (b, a). Keep one."""
+    as_source = places(site.sources, site.targets)[links.j]
+    keep = (places(site.targets, site.sources)[links.i] < 0) | (as_source < 0) | (links.i <= as_source)
+    return Links(links.i[keep], links.j[keep])
+
+
+def fan_in(pattern: FanIn, site: Site) -> Links:
+    """So many different sources for each target."""
+    (rows, columns), count = site.shape, pattern.fan_in
+    own = places(site.sources, site.targets)[:, None]
+    own[(own < 0) | pattern.self_loops] = rows  # The source that each target steps over, if any.
+    choices = rows - (own < rows)
+    if count > choices.min():
+        raise Error(
+            f"there are only {choices.min()} sources to choose from. Lower it.", ("connect", "fan_in")
+        )
+    site.allow(count * columns)
+    i = _different(site.generator("wiring"), choices, count)
+    return Links((i + (i >= own)).ravel(), np.arange(columns, dtype=np.int32).repeat(count))
+
+
+def _different(generator: np.random.Generator, choices: Ints, count: int) -> Ints:
+    """For each row of `choices`, `count` different numbers below it, in order."""
+    if 4 * count > choices.min():
+        keys = generator.random((len(choices), choices.max()), np.float32)
+        keys[np.arange(keys.shape[1]) >= choices] = np.inf
+        return np.sort(keys.argsort(kind="stable")[:, :count]).astype(np.int32)
+    picks = generator.integers(choices, size=(len(choices), count), dtype=np.int32)
+    rows = np.arange(len(choices))
+    while len(rows):
+        picks[rows] = block = np.sort(picks[rows])
+        row, column = np.nonzero(block[:, 1:] == block[:, :-1])
+        picks[rows[row], column] = generator.integers(choices[rows[row], 0])
+        rows = rows[np.unique(row)]
+    return picks
+
+
+def radius(pattern: Radius, site: Site) -> Links:
+    """Each target to the sources within a distance of it."""
+    from scipy.spatial import cKDTree
+
+    *grids, period = overlay(site.graph, site.sources, site.targets)
+    here, there = (cKDTree(points, boxsize=period if period.any() else None) for points in grids)
+    reach = min(pattern.radius, 1e12) + 1e-9  # Neighbouring hexagons are 1 apart only up to rounding.
+    sample = grids[1][:: len(site.targets) // 50 + 1]
+    site.allow(here.query_ball_point(sample, reach, return_length=True).mean() * len(site.targets))
+    near = here.sparse_distance_matrix(there, reach, output_type="ndarray")
+    order = np.argsort(near["j"] * len(site.sources) + near["i"])
+    links = Links(near["i"].astype(np.int32)[order], near["j"].astype(np.int32)[order])
+    return links if pattern.self_loops else _without_loops(links, site)
+
+
+def small_world(pattern: SmallWorld, site: Site) -> Links:
+    """A ring on which each neuron links to its k nearest, with each link's far end moved by chance."""
+    size, k = _among_themselves(site), pattern.small_world.k
+    if k % 2 or k >= size:
+        raise Error(f"must be even, and less than the {size} neurons.", ("connect", "small_world", "k"))
+    site.allow(size * k)
+    generator = site.generator("wiring")
+    near = np.arange(size, dtype=np.int32).repeat(k // 2)
+    far = (near + np.tile(np.arange(1, k // 2 + 1, dtype=np.int32), size)) % size
+    moving = np.flatnonzero(generator.random(len(near)) < pattern.small_world.p)
+    for _ in range(20):  # A link stays where it is if so many tries find only neurons already linked.
+        if not len(moving):
+            break
+        tried = generator.integers(size, size=len(moving), dtype=np.int32)
+        keys = np.concatenate([joined_unordered(near, far), joined_unordered(near[moving], tried)])
+        free = ~repeats(keys)[len(near) :] & (tried != near[moving])
+        far[moving[free]], moving = tried[free], moving[~free]
+    return _both_ways(near, far)
+
+
+def scale_free(pattern: ScaleFree, site: Site) -> Links:
+    """Each neuron links to earlier ones in proportion to their degree, by copying a random end of a link."""
+    size, count = _among_themselves(site), pattern.scale_free
+    if count >= size:
+        raise Error(f"must be less than the {size} neurons.", ("connect", "scale_free"))
+    site.allow(2 * size * count)
+    new = np.arange(count, size, dtype=np.int32).repeat(count)
+    copied = site.generator("wiring").integers(np.maximum(2 * count * (new - count), 1))
+    # The ends are listed as new, old, new, old; each old end past the first neuron's points at an earlier one.
+    points = np.arange(2 * len(new))
+    points[2 * count + 1 :: 2] = copied[count:]
+    while ((further := points[points]) != points).any():
+        points = further
+    old = np.where(points[1::2] % 2, points[1::2] // 2, new[points[1::2] // 2]).astype(np.int32)
+    once = ~repeats(joined_unordered(new, old))
+    return _both_ways(new[once], old[once])
+
+
+def _among_themselves(site: Site) -> int:
+    if not site.is_square:
+        raise Error(
+            "this pattern joins neurons among themselves. Give `from` and `to` the same.", ("connect",)
+        )
+    return len(site.sources)
+
+
+def _both_ways(one: Ints, other: Ints) -> Links:
+    return Links(np.concatenate([one, other]), np.concatenate([other, one]))
+
+
+PATTERNS: dict[str | type, Callable[[Any, Site], Links]] = {
+    "all": everything,
+    "others": others,
+    "one_to_one": one_to_one,
+    Pairs: pairs,
+    Random: random,
+    FanIn: fan_in,
+    Radius: radius,
+    Kernel: kernel,
+    SmallWorld: small_world,
+    ScaleFree: scale_free,
+    WiringFile: from_file,
+}
+
+
+def connect(site: Site) -> Links:
+    """The connections that an edge's ``connect`` asks for."""
+    pattern = site.spec.connect
+    return PATTERNS[pattern if isinstance(pattern, str) else type(pattern)](pattern, site)

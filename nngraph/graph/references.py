@@ -1,0 +1,103 @@
+"""References such as ``hidden``, ``hidden.2``, ``hidden.0:4`` and ``worm.AVAL``, to neurons and back."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from nngraph import limits
+from nngraph.arrays import Ints
+from nngraph.errors import Error, Field, Problem, suggest
+from nngraph.graph.model import Neurons, Node
+from nngraph.spec.mistakes import show
+
+_INDEX = r"(-?[0-9]{1,18})"
+_SLICE = re.compile(rf"{_INDEX}?:{_INDEX}?(?::(-?[1-9][0-9]{{0,8}})?)?")
+
+SUGGESTIONS = 20
+"""The most unknown names that one list reports, since each is compared with every known one."""
+
+
+def select(graph: Neurons, reference: Any, at: Field = ()) -> Ints:
+    """The numbers of the neurons that a reference, or a list of them, names."""
+    if isinstance(reference, str) or not np.iterable(reference):
+        run = _run(graph, reference, at)
+        return np.arange(run.start, run.stop, run.step, dtype=np.int32)
+    runs, problems, failures = [], list[Problem](), 0
+    for index, part in enumerate(reference):
+        try:
+            runs.append(_run(graph, part, (*at, index)))
+        except Error as error:
+            problems += error.problems
+            if (failures := failures + 1) == SUGGESTIONS:
+                break
+    if failures:
+        raise Error(problems)
+    count = sum(map(len, runs))
+    limits.check(count, limits.NEURONS, "neurons in one list", "Name each of them once.", at)
+    if count == len(runs):
+        return np.array([run.start for run in runs], np.int32)
+    return np.concatenate([np.arange(run.start, run.stop, run.step, dtype=np.int32) for run in runs])
+
+
+def _run(graph: Neurons, reference: object, at: Field) -> range:
+    if not isinstance(reference, str | int | np.integer):
+        raise Error(f"expected a reference such as 'hidden' or 'hidden.0', not {show(reference)}.", at)
+    name = str(reference)
+    while name not in graph.nodes:  # Names and labels may hold dots, so the longest node name is tried first.
+        name, dot, _ = name.rpartition(".")
+        if not dot:
+            raise Error(_no_node(graph, str(reference)), at)
+    node = graph.nodes[name]
+    if not node.size:
+        raise Error([])  # The node has a mistake of its own, which is reported there.
+    whole = range(node.start, node.stop)
+    return whole if name == str(reference) else _part(node, whole, str(reference)[len(name) + 1 :], at)
+
+
+def _part(node: Node, whole: range, part: str, at: Field) -> range:
+    if (position := node.position(part)) is not None:
+        return whole[position : position + 1]
+    numbered = f"Its neurons are numbered 0 to {node.size - 1}."
+    if re.fullmatch(_INDEX, part):
+        if not -node.size <= int(part) < node.size:
+            raise Error(f"{node.name!r} has no neuron {part}. {numbered}", at)
+        return range(whole[int(part)], whole[int(part)] + 1)
+    if ends := _SLICE.fullmatch(part):
+        if run := whole[slice(*(end and int(end) for end in ends.groups()))]:
+            return run
+        raise Error(f"the slice {part} takes no neuron of {node.name!r}. {numbered}", at)
+    remedy = suggest(part, node.labels) if node.labels else f"It has no labels. {numbered}"
+    raise Error(f"{node.name!r} has no neuron {part!r}. {remedy}", at)
+
+
+def _no_node(graph: Neurons, reference: str) -> str:
+    name = reference.partition(".")[0] or reference
+    if owner := next((node for node in graph.node_list if node.position(reference) is not None), None):
+        remedy = suggest(f"{owner.name}.{reference}", [f"{owner.name}.{reference}"])
+    elif "," in reference:
+        remedy = f"Write a list in brackets: [{reference}]."
+    elif bracketed := re.fullmatch(r"(.+)\[(.+)\]", reference):
+        remedy = f"Write a part of a node with a dot: {bracketed[1]}.{bracketed[2]}."
+    else:
+        remedy = suggest(name, graph.nodes)
+    return f"no node named {name!r}. {remedy}"
+
+
+def node_of(graph: Neurons, neuron: int | np.integer) -> Node:
+    """The node that a neuron belongs to."""
+    return graph.node_list[graph.owners[neuron]]
+
+
+def neuron_names(graph: Neurons, neurons: Iterable[int] | Ints) -> list[str]:
+    """For each neuron, the reference that names it alone."""
+    return [_name(graph, node_of(graph, neuron), int(neuron)) for neuron in neurons]
+
+
+def _name(graph: Neurons, node: Node, neuron: int) -> str:
+    if node.size == 1 and not node.labels:
+        return node.name
+    index = neuron - node.start
+    name = f"{node.name}.{node.labels[index] if node.labels else index}"
+    return f"{node.name}.{index}:{index + 1}" if name in graph.nodes else name

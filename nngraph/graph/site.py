@@ -1,0 +1,134 @@
+"""What an edge is built from, and what a wiring pattern makes of it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from hashlib import blake2b
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from nngraph import limits
+from nngraph.arrays import Floats, Ints
+from nngraph.errors import Error, Problem
+from nngraph.graph.model import Neurons
+from nngraph.spec import EdgeSpec
+from nngraph.spec.nodes import WiringFile
+
+if TYPE_CHECKING:
+    from nngraph.tables.wiring import Wiring
+
+
+class Supplies:
+    """What one build draws on: random streams, wiring files, and its allowance of connections."""
+
+    def __init__(self, seed: int, folder: Path) -> None:
+        self.seed = seed
+        self.folder = folder
+        self.connections = 0
+        self._streams: Counter[str] = Counter()
+        self._files: dict[str, Wiring] = {}
+
+    def generator(self, *identity: object) -> np.random.Generator:
+        """A stream that depends on the seed and on who draws, and not on who else does."""
+        key = ascii((self.seed, *identity))
+        self._streams[key] += 1
+        digest = blake2b(f"{key}{self._streams[key]}".encode(), digest_size=16).digest()
+        return np.random.Generator(np.random.PCG64(int.from_bytes(digest)))
+
+    def wiring(self, file: WiringFile, field: str) -> "Wiring":
+        """A wiring file's content, read once."""
+        from nngraph.tables.wiring import read_wiring
+
+        if (key := repr(file)) not in self._files:
+            try:
+                self._files[key] = read_wiring(
+                    self.folder / file.file, file.from_, file.to, file.weight, file.where
+                )
+            except Error as error:
+                raise Error(Problem(str(problem), (field, "file")) for problem in error.problems) from None
+        return self._files[key]
+
+
+@dataclass(slots=True)
+class Site:
+    """An edge whose ends are known, and whose connections are yet to be made."""
+
+    spec: EdgeSpec
+    graph: Neurons
+    sources: Ints
+    targets: Ints
+    supplies: Supplies
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of sources and of targets."""
+        return len(self.sources), len(self.targets)
+
+    @property
+    def is_square(self) -> bool:
+        """Whether it joins some neurons to the same ones, in the same order."""
+        return np.array_equal(self.sources, self.targets)
+
+    def generator(self, purpose: str) -> np.random.Generator:
+        """This edge's own stream. Stating the delay that it would usually be given changes nothing."""
+        spec = self.spec
+        delay = None if spec.delay == (spec.from_ == spec.to) else spec.delay
+        pattern = spec.connect if isinstance(spec.connect, str) else type(spec.connect).__name__
+        return self.supplies.generator(purpose, spec.from_, spec.to, spec.id, pattern, delay)
+
+    def allow(self, count: float) -> None:
+        """Refuse this many more connections before they are made, if the network would be too large."""
+        remedy = "Use smaller nodes, or sparse wiring such as `connect: {fan_in: 20}`."
+        limits.check(
+            self.supplies.connections + count, limits.CONNECTIONS, "connections", remedy, ("connect",)
+        )
+
+
+class Links(NamedTuple):
+    """Connections from the `i`-th source to the `j`-th target of an edge."""
+
+    i: Ints
+    j: Ints
+    weights: Floats | None = None
+    """Weights that come with the wiring."""
+    shares: Ints | None = None
+    """Where weights are shared, each connection's flat place in an array of `shape`."""
+    shape: tuple[int, ...] = ()
+
+
+def ordered(first: Ints, second: Ints) -> Ints | slice:
+    """The stable order by `first`, then `second`."""
+    ahead, level = first[1:] > first[:-1], first[1:] == first[:-1]
+    if (ahead | (level & (second[1:] >= second[:-1]))).all():
+        return slice(None)
+    if max(first.max(), second.max()) < 2**16:  # NumPy sorts these by radix, in linear time.
+        return np.lexsort((second.astype(np.uint16), first.astype(np.uint16)))
+    return np.argsort(joined(first, second), kind="stable")
+
+
+def joined(first: Ints, second: Ints) -> Ints:
+    """One number for each pair of neurons, which sorts as the pairs do."""
+    return first.astype(np.int64) << 32 | second
+
+
+def joined_unordered(one: Ints, other: Ints) -> Ints:
+    """One number for each pair of neurons, whichever comes first."""
+    return joined(np.maximum(one, other), np.minimum(one, other))
+
+
+def places(end: Ints, neurons: Ints) -> Ints:
+    """Where each of `neurons` first stands in `end`, or −1."""
+    if (np.diff(end) == 1).all():
+        return np.where((neurons >= end[0]) & (neurons <= end[-1]), neurons - end[0], -1)
+    order = np.argsort(end, kind="stable").astype(np.int32)
+    found = order[np.searchsorted(end, neurons, sorter=order).clip(max=len(end) - 1)]
+    return np.where(end[found] == neurons, found, -1)
+
+
+def repeats(keys: Ints) -> np.ndarray:
+    """Which keys have occurred before."""
+    order = np.argsort(keys, kind="stable")
+    again = np.zeros(len(keys), bool)
+    again[order[1:]] = np.diff(keys[order]) == 0
+    return again

@@ -1,0 +1,121 @@
+"""The spectral radius of sparse wiring, and rescaling a node to a given one."""
+
+from typing import Any
+
+import numpy as np
+
+from nngraph.arrays import Floats, Ints
+from nngraph.errors import Error
+from nngraph.graph.model import Edge, Node
+
+DENSE = 200
+"""Up to this many neurons, all the eigenvalues are computed."""
+
+POWER = 24
+"""ARPACK is given this power of the matrix. A random matrix's eigenvalues crowd at the rim of a disc,
+where it settles on any of them; the power draws the largest away from the rest."""
+
+EXACT = 500_000
+"""Up to this many connections the radius is found to rounding error, and beyond to about a thousandth."""
+
+
+def spectral_radius(source: Ints, target: Ints, weights: Floats, size: int) -> float:
+    """The largest modulus of an eigenvalue of the matrix with these entries."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+    from threadpoolctl import threadpool_limits
+
+    matrix = csr_array((weights, (target, source)), shape=(size, size))
+    matrix.eliminate_zeros()
+    if not (largest := np.abs(matrix.data).max(initial=0)) or not np.isfinite(largest):
+        return float(largest)
+    matrix.data /= largest
+    # Eigenvalues belong to loops. Taking each strong component alone keeps those of acyclic wiring exactly 0.
+    _, parts = connected_components(matrix, connection="strong")
+    sizes = np.bincount(parts)
+    radii = [np.abs(matrix.diagonal()[sizes[parts] == 1]).max(initial=0)]
+    looped = np.flatnonzero(sizes[parts] > 1)
+    groups = np.split(looped[np.argsort(parts[looped], kind="stable")], sizes[sizes > 1].cumsum())[:-1]
+    with threadpool_limits(1, "blas"):  # The last digits must not depend on the number of threads.
+        radii += [
+            _of_component(matrix if len(group) == size else matrix[group][:, group]) for group in groups
+        ]
+    return float(max(radii) * largest)
+
+
+def _of_component(matrix: Any) -> float:
+    from scipy.sparse.linalg import ArpackError, LinearOperator, eigs
+
+    size = matrix.shape[0]
+    if matrix.nnz == size:  # A ring: all its eigenvalues have one modulus, which no iteration can separate.
+        return np.exp(np.log(np.abs(matrix.data)).mean())
+    if size <= DENSE:
+        return _of_all_eigenvalues(matrix)
+    rough, start = _growth(matrix, np.random.default_rng(0).standard_normal(size), 2 * POWER)
+    if not rough:
+        return 0.0
+
+    def power(vector: Floats) -> Floats:
+        for _ in range(POWER):
+            vector = matrix @ vector
+            vector /= rough
+        return vector
+
+    wanted, basis, tolerance = (3, 30, 1e-11) if matrix.nnz <= EXACT else (1, 16, 0.05)
+    operator = LinearOperator(matrix.shape, power, dtype=float)
+    try:
+        found = eigs(
+            operator, wanted, ncv=basis, tol=tolerance, v0=start, maxiter=30, return_eigenvectors=False
+        )
+    except ArpackError:
+        return _of_all_eigenvalues(matrix) if size <= 10 * DENSE else _growth(matrix, start, 400 * POWER)[0]
+    return rough * np.abs(found).max() ** (1 / POWER)
+
+
+def _of_all_eigenvalues(matrix: Any) -> float:
+    return np.abs(np.linalg.eigvals(matrix.toarray())).max()
+
+
+def _growth(matrix: Any, vector: Floats, steps: int) -> tuple[float, Floats]:
+    """Gelfand's estimate: the mean factor by which the later steps stretch a vector. Also that vector."""
+    factors = []
+    for _ in range(steps):
+        vector = matrix @ vector
+        if not (length := np.linalg.norm(vector)):
+            return 0.0, vector
+        vector /= length
+        factors.append(length)
+    return np.exp(np.log(factors[steps // 2 :]).mean()), vector
+
+
+def rescale(node: Node, edges: list[Edge], radius: float) -> None:
+    """Multiply the weights of all the connections inside a node by the factor that gives them this radius."""
+    inner = [(edge, *part) for edge in edges if (part := _inside(node, edge))]
+    present = 0.0
+    if inner:
+        source, target = (np.concatenate([part[end] for part in inner]) - node.start for end in (1, 2))
+        weights = np.concatenate([edge.weights.flat[slots] for edge, _, _, slots in inner])
+        present = spectral_radius(source, target, weights, node.size)
+    if not present:
+        raise Error(
+            f"no loop of connections lies inside {node.name!r}, so its spectral radius is 0 at any scale. "
+            "Add an edge from the node to itself, or make that edge denser.",
+            ("spectral_radius",),
+        )
+    for edge, _, _, slots in inner:
+        edge.weights.flat[slots] = edge.weights.flat[slots] * (radius / present)
+
+
+def _inside(node: Node, edge: Edge) -> tuple[Ints, Ints, Ints] | None:
+    """The edge's connections with both ends in the node, and the flat place of each one's weight."""
+
+    def within(neurons: Ints) -> np.ndarray:
+        return (neurons >= node.start) & (neurons < node.stop)
+
+    if not (edge.weights.size and within(edge.sources).any() and within(edge.targets).any()):
+        return None
+    rows, columns = len(edge.sources), len(edge.targets)
+    source, target = edge.pairs or (edge.sources.repeat(columns), np.tile(edge.targets, rows))
+    slots = np.arange(edge.weights.size, dtype=np.int32) if edge.shares is None else edge.shares
+    keep = within(source) & within(target)
+    return (source, target, slots) if keep.all() else (source[keep], target[keep], slots[keep])
