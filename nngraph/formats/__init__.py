@@ -1,0 +1,53 @@
+"""Networks in files, by suffix."""
+
+import os
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from nngraph.errors import Error, suggest
+from nngraph.files import PathLike, reading
+from nngraph.formats.documents import as_spec
+from nngraph.graph.model import Graph
+from nngraph.spec import Spec
+from nngraph.spec.mistakes import show
+
+FORMATS = {
+    ".yaml": "yaml",
+    ".yml": "yaml",
+    ".json": "json",
+    ".safetensors": "safetensors",
+}
+"""Each suffix's module in this package, which has ``read(path) -> Spec`` and ``write(graph, path)``."""
+
+
+def read(source: PathLike | Mapping[str, object] | Spec) -> Spec:
+    """The checked spec in a file or a mapping. A `Spec` is checked again and copied."""
+    if isinstance(source, Spec):
+        return as_spec(source, source.origin)
+    if isinstance(source, Mapping):
+        return as_spec(source)
+    if not isinstance(source, str | os.PathLike):
+        raise Error(f"expected a path, a dict or a Spec, not {show(source)}.")
+    if "\n" in str(source):
+        raise Error("expected a path, but this looks like a spec's text. Write it to a file, or pass a dict.")
+    with reading(source) as path:
+        path.open("rb").close()
+    return _format(path).read(path)
+
+
+def write(graph: Graph, path: PathLike) -> None:
+    """Save a network in the format that the suffix names. The file is replaced whole or not at all."""
+    if not isinstance(path, str | os.PathLike):
+        raise Error(f"expected a path, not {show(path)}.")
+    _format(Path(path)).write(graph, Path(path))
+
+
+def _format(path: Path) -> ModuleType:
+    if (suffix := path.suffix.lower()) not in FORMATS:
+        cause = (
+            f"{suffix!r} is not a format of networks" if suffix else "there is no suffix to tell the format"
+        )
+        raise Error(f"{cause}. {suggest(suffix, FORMATS)}", place=str(path))
+    return import_module(f"{__name__}.{FORMATS[suffix]}")

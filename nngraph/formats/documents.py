@@ -1,0 +1,134 @@
+"""Between a spec and a document: the mappings, lists and arrays that every native format stores."""
+
+import os
+from collections.abc import Mapping
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nngraph.errors import Error, Field, Problem
+from nngraph.graph.build import Builder
+from nngraph.graph.export import to_spec
+from nngraph.graph.model import Graph
+from nngraph.spec import Spec, validate
+from nngraph.spec.fields import document
+from nngraph.spec.mistakes import show
+from nngraph.spec.network import VERSION
+from nngraph.spec.places import Origin
+
+
+def origin_of(path: Path, text: str = "") -> Origin:
+    """What a spec remembers of the file at `path`."""
+    return Origin(str(path), path.absolute().parent, text)
+
+
+def as_spec(fields: Any, origin: Origin | None = None) -> Spec:
+    """The spec in a document, or an `Error` with its mistakes: of form, and of meaning in the sound parts."""
+    if not isinstance(fields, Mapping | Spec):
+        cause = "is empty" if fields is None else f"holds {show(fields)}"
+        raise Error(
+            f"this file {cause}. A spec is a mapping with `nodes` and `outputs`.",
+            place=origin.name if origin else "",
+        )
+    try:
+        _check_version(fields)
+        spec = _validated(fields, origin)
+    except Error as error:
+        raise Error(origin.locate(error.problems) if origin else error.problems) from None
+    spec.origin = origin
+    return spec
+
+
+def _check_version(fields: Mapping[str, Any] | Spec) -> None:
+    version = fields.nngraph if isinstance(fields, Spec) else fields.get("nngraph")
+    if isinstance(version, int | float) and version > VERSION:
+        later = f"this is format version {show(version)}, and this release reads up to {VERSION}"
+        raise Error(f"{later}. Upgrade nngraph to open it.", ("nngraph",))
+
+
+def _validated(fields: Any, origin: Origin | None) -> Spec:
+    try:
+        return validate(Spec, fields)
+    except Error as error:
+        further = _further_problems(fields, error.problems, origin) if isinstance(fields, Mapping) else []
+        raise Error(error.problems + further) from None
+
+
+def _further_problems(
+    fields: Mapping[str, Any], known: list[Problem], origin: Origin | None
+) -> list[Problem]:
+    """What building finds, such as a misspelt reference, once blanks stand for the parts that are wrong."""
+    wrong = {problem.at[:length] for problem in known for length in (1, 2, 3)}
+    lost = {problem.at[0] for problem in known if len(problem.at) == 1}
+    if lost - set(Spec.model_fields):
+        lost |= {"inputs", "outputs", "nodes", "edges", "dynamics"} - set(
+            fields
+        )  # One may be the misspelt key.
+    if lost & {"nodes", "edges"} or () in wrong:
+        return []
+    faulty: set[Field] = {at for at in wrong if len(at) > 1} | {(key,) for key in lost}
+    sound = {key: value for key, value in fields.items() if (key,) not in wrong}
+    faulty |= {(key,) for key in ("inputs", "outputs") if (key,) in wrong}
+    if ("dynamics",) in wrong | faulty:
+        sound["dynamics"] = {"update": "parallel"}
+    sound["nodes"] = {
+        name: {} if ("nodes", name) in wrong else node for name, node in fields["nodes"].items()
+    }
+    faulty |= {("nodes", str(at[1])) for at in wrong if len(at) == 2 and at[0] == "nodes"}
+    if isinstance(edges := fields.get("edges"), list):
+        sound["edges"] = [_sound_edge(edge, ("edges", k), wrong, faulty) for k, edge in enumerate(edges)]
+    try:
+        spec = validate(Spec, {"outputs": []} | sound)
+    except Error:
+        return []
+    spec.origin = origin
+    try:
+        Builder(spec, faulty or [()]).graph()
+    except Error as error:
+        return error.problems
+    return []
+
+
+def _sound_edge(edge: Any, at: Field, wrong: set[Field], faulty: set[Field]) -> Any:
+    """The edge, or if it is wrong, only those of its names that can still be looked up."""
+    if at not in wrong:
+        return edge
+    given = edge if isinstance(edge, Mapping) else {}
+    kept = {key: given[key] for key in ("id", "from", "to") if key in given and (*at, key) not in wrong}
+    faulty |= {(*at, key) for key in ("from", "to") if key not in kept}
+    return {"from": "?", "to": "?", "delay": 1} | kept
+
+
+def saved(graph: Graph, path: Path) -> dict[str, Any]:
+    """The document to save at `path`: plain values and numeric arrays, with data paths that start from there."""
+    fields = _plain(document(to_spec(graph)))
+    for phase in fields.get("train", ()):
+        for key in {"data", "validation"} & phase.keys():
+            holder, name = (phase[key], "file") if isinstance(phase[key], dict) else (phase, key)
+            if name in holder:
+                holder[name] = _moved(holder[name], graph.spec.folder, path.parent)
+    return fields
+
+
+def _moved(value: Any, old: Path, new: Path) -> Any:
+    if isinstance(value, list) and value and isinstance(value[0], str):
+        return [_moved(item, old, new) for item in value]
+    if not isinstance(value, str) or os.path.isabs(value) or "\0" in value:
+        return value
+    start, file = new.resolve(), (old / value).parent.resolve() / Path(value).name
+    return Path(os.path.relpath(file, start) if file.anchor == start.anchor else file).as_posix()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if hasattr(value, "__array__"):
+        array = np.asarray(value)
+        return array if array.ndim and array.size and array.dtype.kind in "iuf" else _plain(array.tolist())
+    if isinstance(value, float):
+        return value if isfinite(value) else None  # An open bound, or a missing target.
+    return value if isinstance(value, str | int | None) else str(value)

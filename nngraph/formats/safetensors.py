@@ -1,0 +1,65 @@
+"""Large networks as safetensors: the spec as JSON in the header, with each of its arrays a tensor."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from nngraph.errors import Error
+from nngraph.files import reading, replacing
+from nngraph.formats.documents import as_spec, origin_of, saved
+from nngraph.formats.json import too_nested
+from nngraph.graph.model import Graph
+from nngraph.spec import Spec
+
+SPEC, TENSOR = "nngraph", "$tensor"
+"""The key of the spec in the metadata, and the key that stands for an array in the spec."""
+
+
+def read(path: Path) -> Spec:
+    """The spec in a safetensors file that `write` made."""
+    try:
+        with reading(path), safe_open(path, "numpy") as file:
+            text = (file.metadata() or {}).get(SPEC)
+            if text is None or too_nested(text):
+                raise Error(
+                    "this file holds tensors, but no network. Save one with nngraph.", place=str(path)
+                )
+            fields = json.loads(
+                text, object_hook=lambda d: file.get_tensor(d[TENSOR]) if [*d] == [TENSOR] else d
+            )
+    except Error:
+        raise
+    except (SafetensorError, TypeError, ValueError, AttributeError) as error:
+        damaged = f"this is not a whole safetensors file ({error}). Restore a copy, or save it again."
+        raise Error(damaged, place=str(path)) from None
+    return as_spec(fields, origin_of(path))
+
+
+def write(graph: Graph, path: Path) -> None:
+    """Save a network as safetensors, with tensors named such as ``edges.0.weight``."""
+    tensors: dict[str, np.ndarray] = {}
+
+    def set_aside(value: Any, name: str) -> Any:
+        if isinstance(value, dict):
+            return {key: set_aside(item, f"{name}.{key}") for key, item in value.items()}
+        if isinstance(value, list):
+            return [set_aside(item, f"{name}.{index}") for index, item in enumerate(value)]
+        if not isinstance(value, np.ndarray):
+            return value
+        name = name[1:] + (f"#{len(tensors)}" if name[1:] in tensors else "")
+        tensors[name] = np.ascontiguousarray(value)
+        return {TENSOR: name}
+
+    text = json.dumps(set_aside(saved(graph, path), ""))
+    try:
+        content = save(tensors, {SPEC: text})
+    except SafetensorError as error:
+        raise Error(
+            f"cannot be written: {error}. Keep the training data in a file.", place=str(path)
+        ) from None
+    with replacing(path) as draft:
+        draft.write_bytes(content)

@@ -1,0 +1,67 @@
+"""What YAML and JSON files share: their limits, and arrays laid out for a person to read."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nngraph import limits
+from nngraph.errors import Error
+from nngraph.files import read_text, reading, replacing
+from nngraph.graph.export import decimals
+
+LARGE = "Use a .safetensors file for a network this large."
+
+
+def read_spec_text(path: Path) -> str:
+    """The text of a spec file that is not too large."""
+    with reading(path):
+        size = path.stat().st_size
+    limits.check(size, limits.TEXT_BYTES, f"bytes in {path}", LARGE)
+    return read_text(path)
+
+
+def write_spec_text(path: Path, text: str) -> None:
+    """Replace a file with this text."""
+    data = text.encode(errors="backslashreplace")
+    limits.check(len(data), limits.TEXT_BYTES, f"bytes in {path}", LARGE)
+    with replacing(path) as draft:
+        draft.write_bytes(data)
+
+
+def too_deep(place: str) -> Error:
+    """The refusal of brackets inside brackets beyond any use."""
+    nested = f"lists and mappings are nested more than {limits.NESTING} deep, the limit"
+    return Error(f"{nested}. Look for brackets that are never closed.", place=place)
+
+
+def arrays(value: Any) -> Iterator[np.ndarray]:
+    """The arrays in a document."""
+    if isinstance(value, np.ndarray):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from arrays(item)
+
+
+def check_numbers(fields: dict[str, Any]) -> None:
+    """Refuse a document that would make too large a text."""
+    limits.check(sum(array.size for array in arrays(fields)), limits.TEXT_NUMBERS, "numbers as text", LARGE)
+
+
+def array_text(array: np.ndarray, indent: str) -> str:
+    """An array in brackets, which is both JSON and YAML: a matrix row by row, and a long list in lines."""
+    inner = indent + "  "
+    if array.ndim > 2:
+        lines = [array_text(part, inner) for part in array]
+    else:
+        rows = decimals(array).tolist()
+        step = 4 if array.ndim == 1 else 8 if array.dtype.kind != "f" and array.shape[1] == 2 else 1
+        lines = [json.dumps(rows[start : start + step])[1:-1] for start in range(0, len(rows), step)]
+    text = f"[{lines[0]}]" if len(lines) == 1 else f"[\n{inner}" + f",\n{inner}".join(lines) + f"\n{inner}]"
+    if "N" in text or "I" in text:
+        text = re.sub(r"NaN|-?Infinity", "null", text)
+    return text

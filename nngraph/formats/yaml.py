@@ -1,0 +1,67 @@
+"""Specs as YAML 1.2."""
+
+import re
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import yaml
+from yamlcore import CCoreDumper
+
+from nngraph.formats.documents import as_spec, origin_of, saved
+from nngraph.formats.text import array_text, arrays, check_numbers, read_spec_text, write_spec_text
+from nngraph.formats.yaml_reader import parse
+from nngraph.graph.model import Graph
+from nngraph.spec import Spec
+
+
+def read(path: Path) -> Spec:
+    """The spec in a YAML file."""
+    text = read_spec_text(path)
+    return as_spec(parse(text, str(path)), origin_of(path, text))
+
+
+class _Dumper(CCoreDumper):
+    """Writes each node, edge and phase on one line, unless it holds arrays, for which it leaves a mark."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.depth = 0
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_data(self, data: Any) -> yaml.Node:
+        self.depth += 1
+        node = super().represent_data(data)
+        self.depth -= 1
+        if isinstance(node, yaml.CollectionNode):
+            flat = all(isinstance(item, yaml.ScalarNode) for item in node.value)
+            node.flow_style = (self.depth > 1 or flat) and next(arrays(data), None) is None
+        return node
+
+
+_Dumper.add_implicit_resolver(
+    "tag:yaml.org,2002:merge", re.compile("^<<$"), ["<"]
+)  # So that a name gets quotes.
+
+
+def write(graph: Graph, path: Path) -> None:
+    """Save a network as YAML. PyYAML would take a minute over a million numbers, so arrays are put in after."""
+    fields, mark, held = saved(graph, path), f"array{uuid4().hex}_", list[np.ndarray]()
+    check_numbers(fields)
+
+    def hold(dumper: Any, array: np.ndarray) -> yaml.Node:
+        held.append(array)
+        return dumper.represent_data(f"{mark}{len(held) - 1}")
+
+    def release(match: re.Match[str]) -> str:
+        return match[1] + match[2] + array_text(held[int(match[3])], " " * len(match[1]))
+
+    class Dumper(_Dumper):
+        pass
+
+    Dumper.add_representer(np.ndarray, hold)
+    text = yaml.dump(fields, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=110)
+    write_spec_text(path, re.sub(rf"(?m)^([ :-]*)(.*){mark}(\d+)$", release, text))

@@ -1,0 +1,177 @@
+"""From YAML's events straight to a document.
+
+PyYAML's own composer crashes on deep nesting, follows aliases without end, and keeps a tree with two marks
+for every number. One pass over the parser's events has none of these faults.
+"""
+
+import gc
+from functools import lru_cache
+from typing import Any
+
+import yaml
+from yamlcore import CCoreLoader
+
+from nngraph import limits
+from nngraph.errors import Error, Field, Problem
+from nngraph.formats.text import too_deep
+
+NAMES = {"name", "description", "inputs", "outputs", "labels", "id", "from", "to"}
+"""Keys whose values stay as typed, as all keys do: a neuron may be called 007, 1.10 or true."""
+
+CORE = "tag:yaml.org,2002:"
+
+REMEDIES = {
+    "\t": "Indent with spaces, not tabs.",
+    "\xa0": "This line has a no-break space. Retype its spaces.",
+    "`": "Remove the backticks.",
+    "expected ','": "Look for a missing comma or closing bracket.",
+    "end of stream": "Close the quotes, or restore a whole copy of the file.",
+    "mapping values": "Check the indentation, and put text that holds ': ' in quotes.",
+    "expected ':'": "Write `key: value`, with a space after the colon.",
+    "": "Check the indentation and the brackets here.",
+}
+"""What to do, by what the line or the parser's message holds."""
+
+
+def parse(text: str, name: str) -> Any:
+    """The document in the YAML `text` of the file `name`."""
+    collecting = gc.isenabled()
+    gc.disable()  # It would scan the growing document again and again, to find no cycle.
+    try:
+        return _Reader(text, name).document()
+    except yaml.MarkedYAMLError as error:
+        raise _not_yaml(error, text, name) from None
+    except yaml.reader.ReaderError as error:
+        line = text.encode()[: error.position].count(b"\n") + 1
+        raise Error("this is not text: it holds a control character.", place=f"{name}:{line}") from None
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _not_yaml(error: Any, text: str, name: str) -> Error:
+    mark, opened = error.problem_mark, error.context_mark
+    if "expected ':'" in error.problem:
+        mark = opened
+    line = "".join(text.split("\n", mark.line + 1)[mark.line : mark.line + 1])
+    seen = error.problem + line[: mark.column + 1]
+    remedy = next(remedy for sign, remedy in REMEDIES.items() if sign in seen)
+    since = f" in what starts on line {opened.line + 1}" if opened and opened.line != mark.line else ""
+    return Error(f"not valid YAML: {error.problem}{since}. {remedy}", place=_place(name, mark))
+
+
+def _place(name: str, mark: Any) -> str:
+    return f"{name}:{mark.line + 1}:{mark.column + 1}"
+
+
+class _Reader:
+    def __init__(self, text: str, name: str) -> None:
+        self.loader = CCoreLoader(text)
+        self.name = name
+        self.anchors: dict[str, Any] = {}
+        self.aliased = 0
+        self.repeats: list[Problem] = []
+
+    def document(self) -> Any:
+        documents = []
+        while not isinstance(event := self.loader.get_event(), yaml.StreamEndEvent):
+            if isinstance(event, yaml.NodeEvent) and (value := self._value(event, (), False)) is not None:
+                documents.append(value)
+                if len(documents) > 1:
+                    raise self._error("a second document starts here. Keep one network in a file.", event)
+        if self.repeats:
+            raise Error(self.repeats)
+        return documents[0] if documents else None
+
+    def _error(self, message: str, event: Any) -> Error:
+        return Error(message, place=_place(self.name, event.start_mark))
+
+    def _value(self, event: Any, at: Field, verbatim: bool) -> Any:
+        kind = type(event)
+        if kind is yaml.AliasEvent:
+            if event.anchor not in self.anchors:
+                raise self._error(f"no anchor &{event.anchor} has ended before this alias. Add one.", event)
+            return self._copy(self.anchors[event.anchor], len(at), event)
+        if event.tag and event.tag.removeprefix(CORE) not in ("!", "str", "int", "float", "seq", "map"):
+            raise self._error(
+                f"a spec is plain data, and takes no tag such as {event.tag}. Remove it.", event
+            )
+        if kind is yaml.ScalarEvent:
+            value = self._scalar(event, verbatim)
+        elif len(at) >= limits.NESTING:
+            raise too_deep(_place(self.name, event.start_mark))
+        else:
+            value = self._list(at, verbatim) if kind is yaml.SequenceStartEvent else self._mapping(at)
+        if event.anchor:
+            self.anchors[event.anchor] = value
+        return value
+
+    def _scalar(self, event: Any, verbatim: bool) -> Any:
+        if event.style or event.tag == CORE + "str":
+            return event.value
+        try:
+            value = _plain_scalar(event.value)
+        except ValueError:
+            raise self._error("this number has thousands of digits. Shorten it.", event) from None
+        return event.value if verbatim and value is not None else value
+
+    def _list(self, at: Field, verbatim: bool) -> list[Any]:
+        items: list[Any] = []
+        while type(event := self.loader.get_event()) is not yaml.SequenceEndEvent:
+            items.append(self._value(event, (*at, len(items)), verbatim))
+        return items
+
+    def _mapping(self, at: Field) -> dict[str, Any]:
+        items, merged, lines = {}, dict[str, Any](), dict[str, int]()
+        while type(event := self.loader.get_event()) is not yaml.MappingEndEvent:
+            key = (
+                self._value(event, at or ("",), True) if type(event) is yaml.AliasEvent else self._key(event)
+            )
+            if not isinstance(key, str):
+                raise self._error("a key must be a name. Look for doubled brackets.", event)
+            value = self._value(self.loader.get_event(), (*at, key), key in NAMES and len(at) < 3)
+            if key == "<<" and not getattr(event, "style", None):
+                merged = self._merged(value, event) | merged
+                continue
+            if key in items:
+                twice = f"{key!r} is written twice, first on line {lines[key]}. Remove or rename one."
+                self.repeats.append(Problem(twice, (*at, key), _place(self.name, event.start_mark)))
+            items[key], lines[key] = value, event.start_mark.line + 1
+        return merged | items if merged else items
+
+    def _key(self, event: Any) -> str | None:
+        key = event.value if type(event) is yaml.ScalarEvent else None
+        if event.anchor:
+            self.anchors[event.anchor] = key
+        return key
+
+    def _merged(self, value: Any, event: Any) -> dict[str, Any]:
+        parts = value if isinstance(value, list) else [value]
+        if not all(isinstance(part, dict) for part in parts):
+            raise self._error("`<<` merges a mapping, such as *name, or a list of them.", event)
+        return {key: item for part in reversed(parts) for key, item in part.items()}
+
+    def _copy(self, value: Any, depth: int, event: Any) -> Any:
+        if not isinstance(value, list | dict):
+            return value
+        self.aliased += len(value)
+        if self.aliased > limits.ALIASED:
+            repeated = f"aliases repeat more than {limits.ALIASED:,} values, the limit"
+            raise self._error(f"{repeated}. Use a node's `size` or a `connect` pattern instead.", event)
+        if depth >= limits.NESTING:
+            raise too_deep(_place(self.name, event.start_mark))
+        if isinstance(value, list):
+            return [self._copy(item, depth + 1, event) for item in value]
+        return {key: self._copy(item, depth + 1, event) for key, item in value.items()}
+
+
+_SCHEMA = CCoreLoader("")
+
+
+@lru_cache(1 << 16)
+def _plain_scalar(text: str) -> Any:
+    """What YAML 1.2's core schema makes of unquoted text."""
+    tag = _SCHEMA.resolve(yaml.ScalarNode, text, (True, False))
+    return (
+        text if tag == CORE + "str" else _SCHEMA.yaml_constructors[tag](_SCHEMA, yaml.ScalarNode(tag, text))
+    )

@@ -1,0 +1,141 @@
+"""Reading and writing weights and thresholds by reference."""
+
+from typing import Any
+
+import numpy as np
+
+from nngraph import limits
+from nngraph.arrays import Floats, Ints
+from nngraph.errors import Error, suggest
+from nngraph.graph.model import Connections, Edge, Graph, connections
+from nngraph.graph.nodes import fits
+from nngraph.graph.references import neuron_names, select
+from nngraph.graph.site import places, repeats
+from nngraph.graph.weights import check_matrix
+from nngraph.spec.values import Numeric, is_sparse
+
+NUMBERS = Numeric((0, 1, 2), "a number, a list or a matrix")
+
+
+def weights(graph: Graph, source: Any, target: Any = None) -> Floats:
+    """A dense copy ``[source][target]``, summed over edges and delays. A lone argument is an edge's id."""
+    sources, targets, edges = _block(graph, source, target)
+    cells, slots = _cells(sources, targets, edges)
+    total = np.bincount(cells, graph.values[slots], len(sources) * len(targets)).astype(
+        graph.dtype, copy=False
+    )
+    return total.reshape(len(sources), -1)[np.ix_(places(sources, sources), places(targets, targets))]
+
+
+def set_weights(graph: Graph, source: Any, target: Any, values: Any = None) -> None:
+    """Write a matrix ``[source][target]``, or one number for every connection, or else change nothing.
+
+    With two arguments, the first is an edge's id. Where no connection exists, the matrix must hold 0.
+    """
+    if values is None:
+        target, values = None, target
+    sources, targets, edges = _block(graph, source, target)
+    cells, slots = _cells(sources, targets, edges)
+
+    def between(cell: Any) -> str:
+        return " → ".join(neuron_names(graph, [sources[cell // len(targets)], targets[cell % len(targets)]]))
+
+    if repeats(sources).any() or repeats(targets).any():
+        raise Error("a neuron is named twice, so it would get two weights. Name it once.")
+    if not len(cells):
+        raise Error(f"no connection leads from {source!r} to {target!r}. Add an edge to the spec.")
+    given = _numbers(values, graph, "weights")
+    counts = np.bincount(cells, minlength=len(sources) * len(targets))
+    if given.ndim:
+        given = check_matrix(given, (len(sources), len(targets))).ravel()
+        if (absent := np.flatnonzero((counts == 0) & (given != 0))).size:
+            raise Error(f"there is no connection {between(absent[0])}. Give 0 there, or add it to the spec.")
+    new = given[cells] if given.ndim else np.full(len(cells), given)
+
+    if counts.max() > 1:
+        changed = new != np.bincount(cells, graph.values[slots]).astype(graph.dtype)[cells]
+        again = repeats(cells) & changed
+        delays = _delays(graph, slots)
+        delay_of = np.zeros(len(counts), delays.dtype)
+        delay_of[cells] = delays
+        if (unclear := cells[changed & (delays != delay_of[cells])]).size:
+            raise Error(
+                f"{between(unclear[0])} is joined at several delays, so one total does not say enough. "
+                "Give each edge an `id`, and call set_weights(id, values)."
+            )
+        new = np.where(changed | (counts[cells] == 1), np.where(again, 0, new), graph.values[slots])
+
+    draft = graph.values.copy()
+    draft[slots] = new
+    if (clash := cells[draft[slots] != new]).size:
+        raise Error(
+            f"{between(clash[0])} shares its weight with another connection, by `symmetric` or a `kernel`. "
+            "Give both the same value."
+        )
+    graph.values[slots] = new
+    graph.touch()
+
+
+def _block(graph: Graph, source: Any, target: Any) -> tuple[Ints, Ints, list[Edge]]:
+    if target is None:
+        named = {edge.spec.id: edge for edge in graph.edges if edge.spec.id is not None}
+        if not isinstance(source, str) or source not in named:
+            remedy = suggest(source, named) if named else "Give two references, `from` and `to`."
+            raise Error(f"no edge has the id {source!r}. {remedy}")
+        sources, targets, edges = named[source].sources, named[source].targets, [named[source]]
+    else:
+        sources, targets = select(graph, source), select(graph, target)
+        edges = _touching(graph, sources, targets)
+    if not len(sources) or not len(targets):
+        raise Error("an empty list names no neuron. Give a reference.")
+    remedy = "Take a slice of the nodes, or the connections in `net.spec`."
+    limits.check(len(sources) * len(targets), limits.CONNECTIONS, "values in a dense matrix", remedy)
+    return sources, targets, edges
+
+
+def _touching(graph: Graph, sources: Ints, targets: Ints) -> list[Edge]:
+    """The edges that have a neuron of the block at both ends."""
+    wanted = np.zeros(graph.size, bool)
+    wanted[sources] = wanted[targets] = True
+    return [edge for edge in graph.edges if wanted[edge.sources].any() and wanted[edge.targets].any()]
+
+
+def _cells(sources: Ints, targets: Ints, edges: list[Edge]) -> tuple[Ints, Ints]:
+    """For each connection in the block, its flat place in the matrix and in `Graph.values`."""
+    found: Connections = connections(edges)
+    i, j = places(sources, found.source), places(targets, found.target)
+    inside = (i >= 0) & (j >= 0)
+    return i[inside] * len(targets) + j[inside], found.slot[inside]
+
+
+def _delays(graph: Graph, slots: Ints) -> Ints:
+    edges = sorted((edge for edge in graph.edges if edge.weights.size), key=lambda edge: edge.offset)
+    owners = np.searchsorted([edge.offset for edge in edges], slots, side="right") - 1
+    return np.array([edge.delay for edge in edges])[owners]
+
+
+def _numbers(values: Any, graph: Graph, what: str) -> Floats:
+    try:
+        given = np.asarray(NUMBERS.read(values.toarray() if is_sparse(values) else values), float)
+    except Error as error:
+        [problem] = error.problems
+        raise Error(problem.message, (what, *problem.at)) from None
+    if not fits(given, graph.dtype):
+        raise Error(f"these {what} are too large for {graph.dtype}. Use smaller ones.")
+    return given.astype(graph.dtype)
+
+
+def thresholds(graph: Graph, reference: Any) -> Floats:
+    """A copy of these neurons' θ."""
+    return graph.values[graph.threshold_slots[select(graph, reference)]]
+
+
+def set_thresholds(graph: Graph, reference: Any, values: Any) -> None:
+    """Write θ: one number, or one for each neuron."""
+    neurons, given = select(graph, reference), _numbers(values, graph, "thresholds")
+    if given.shape not in ((), neurons.shape):
+        raise Error(
+            f"there are {given.size} thresholds for {len(neurons)} neurons. Give one, or a list of all."
+        )
+    graph.values[graph.threshold_slots[neurons]] = given
+    graph.touch()
