@@ -35,6 +35,12 @@ TEXT_NUMBERS = 15_000_000
 NETWORKX_EDGES = 10_000_000
 """Connections handed to NetworkX, which spends several hundred bytes on each."""
 
+DRAWN_NEURONS = 5000
+"""Neurons that a diagram draws one by one. A larger network is drawn in groups."""
+
+DRAWN_TICKS = 50
+"""Ticks over which a diagram is unrolled."""
+
 
 def check(count: float, limit: int, what: str, remedy: str, at: Field = ()) -> None:
     """Refuse `count` of `what` if that is more than `limit`."""
