@@ -1,5 +1,6 @@
 """Where the neurons lie within their block."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from math import ceil, pi, sqrt
 
@@ -29,7 +30,8 @@ def arrange(block: Block, inner: Wires, roomy: bool) -> None:
     block.radii = np.broadcast_to(radii, block.size)
     if not block.round:
         spots = spots - complex(spots.real.min() + spots.real.max(), spots.imag.min() + spots.imag.max()) / 2
-    reach = block.radii + (4 if block.single else MARGIN)
+    looped = block.form == "ring" and (inner.source == inner.target).any()
+    reach = block.radii * (1 + 1.2 * looped) + (4 if block.single else MARGIN)
     block.spots = spots
     if block.round:
         block.half = (abs(spots) + reach).max() * (1 + 1j)
@@ -47,7 +49,7 @@ def _column(block: Block, inner: Wires, radius: float) -> tuple[np.ndarray, floa
 
 def _ring(block: Block, inner: Wires, radius: float) -> tuple[np.ndarray, float]:
     radius = radius if block.size <= 12 else SMALL if block.size <= 30 else 6
-    span = max(block.size * radius * 2.9 / (2 * pi), 150 if block.size > 4 else 100)
+    span = max(block.size * (2.2 * radius + 12) / (2 * pi), 150 if block.size > 4 else 100)
     return 1j * span * np.exp(-2j * pi * np.arange(block.size) / block.size), radius
 
 
@@ -91,7 +93,7 @@ def _grid(block: Block, inner: Wires, radius: float) -> tuple[np.ndarray, float]
 def _cloud(block: Block, inner: Wires, radius: float) -> tuple[np.ndarray, Floats]:
     """By force layout, with each neuron's area growing with its number of connections."""
     degree = np.bincount(np.r_[inner.source, inner.target], minlength=block.size)
-    base = float(np.clip(70 / sqrt(block.size), 3.5, SMALL))
+    base = float(np.clip(74 / sqrt(block.size), 2, SMALL))
     radii = base * np.clip(np.sqrt(degree / max(degree.mean(), 1)), 0.7, 2.2 if block.size > 200 else 1.3)
     springs = strongest(inner.take(inner.source != inner.target), 8 * block.size)
     ends = np.stack([springs.source, springs.target], axis=1).astype(np.int32)
@@ -100,7 +102,7 @@ def _cloud(block: Block, inner: Wires, radius: float) -> tuple[np.ndarray, Float
 
 @lru_cache(maxsize=8)
 def _disc(size: int, ends: bytes) -> np.ndarray:
-    """A spring layout, drawn most of the way to an even spread over the unit disc, so that its core is no knot."""
+    """A spring layout, spread almost evenly over the unit disc so that its core is no knot."""
     spots = spring_layout(size, np.frombuffer(ends, np.int32).reshape(-1, 2).tolist())
     spots -= spots.mean()
     spots = np.exp(1j * np.angle(spots)) * np.minimum(abs(spots) / (np.quantile(abs(spots), 0.9) or 1), 1)
@@ -123,14 +125,21 @@ def _matched(spots: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 def _part(spots: np.ndarray, radii: Floats) -> np.ndarray:
     """Push apart the neurons that are too close."""
-    for _ in range(60):
+    gap = min(3.6 * radii.min(), 14)
+    for _ in range(40):
         tree = KDTree(np.c_[spots.real, spots.imag])
-        one, other = tree.query_pairs(2 * radii.max() + 9, output_type="ndarray").T
+        one, other = tree.query_pairs(2 * radii.max() + gap, output_type="ndarray").T
         apart = spots[other] - spots[one] + 1e-6
-        push = np.maximum(radii[one] + radii[other] + 9 - abs(apart), 0) * apart / abs(apart) / 3
+        push = np.maximum(radii[one] + radii[other] + gap - abs(apart), 0) * apart / abs(apart) / 3
         np.add.at(spots, other, push)
         np.subtract.at(spots, one, push)
     return spots
 
 
-FORMS = {"column": _column, "ring": _ring, "star": _star, "grid": _grid, "cloud": _cloud}
+FORMS: dict[str, Callable[[Block, Wires, float], tuple[np.ndarray, float | Floats]]] = {
+    "column": _column,
+    "ring": _ring,
+    "star": _star,
+    "grid": _grid,
+    "cloud": _cloud,
+}

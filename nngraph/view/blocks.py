@@ -1,4 +1,4 @@
-"""Which neurons are drawn together, and in what form."""
+"""Which neurons are drawn together."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -6,18 +6,24 @@ from typing import Literal
 import numpy as np
 
 from nngraph.arrays import Bools, Ints
-from nngraph.errors import Error, suggest
 from nngraph.graph.model import Graph, Node
 from nngraph.view.options import Options
 from nngraph.view.wires import Wires, loops
 
 Form = Literal["group", "column", "ring", "star", "grid", "cloud"]
 
-MOST_NEURONS = 5000
-"""The most that one diagram draws one by one."""
 MOST_BLOCKS = 80
 """With more nodes than this, single neurons are pooled."""
-LEGIBLE = {"column": 16, "long column": 120, "ring": 40, "reservoir": 300, "grid": 1100, "cloud": 2500}
+LEGIBLE = {
+    "column": 16,
+    "long column": 120,
+    "ring": 40,
+    "sparse ring": 120,
+    "star": 240,
+    "reservoir": 300,
+    "grid": 1100,
+    "cloud": 2500,
+}
 """The most neurons that each form is chosen for."""
 
 
@@ -49,7 +55,7 @@ class Block:
     @property
     def single(self) -> bool:
         """Whether it is one neuron, which needs no frame."""
-        return self.size == 1 and self.form != "group"
+        return self.size == 1
 
     @property
     def round(self) -> bool:
@@ -90,6 +96,8 @@ def divide(graph: Graph, wires: Wires, shown: Bools, options: Options) -> list[B
         pools = _by_role(graph, wires, singles if len(nodes) - len(singles) <= MOST_BLOCKS else nodes)
     elif options.layout == "auto" and not options.unroll:
         pools = _by_loop(graph, wires, singles)
+        if len(singles) == len(nodes) and sum(pool.size for pool in pools) > LEGIBLE["column"]:
+            return [Block(np.flatnonzero(shown))]
     else:
         pools = []
     pooled = owners(pools, graph.size) >= 0
@@ -129,74 +137,3 @@ def _split_if_layered(graph: Graph, wires: Wires, block: Block) -> list[Block]:
     if not inner.size or inner.delay.any() or len(set(loops(inner, graph.size)[block.neurons])) < block.size:
         return [block]
     return [Block(neuron, block.node, block.name) for neuron in block.neurons[:, None]]
-
-
-def choose_forms(graph: Graph, wires: Wires, blocks: list[Block], options: Options, with_state: bool) -> None:
-    """Give each block the form in which it is most legible, unless the options say which."""
-    expand = [options.expand] if isinstance(options.expand, str) else options.expand
-    names = list(dict.fromkeys([*graph.nodes, *(block.name for block in blocks if block.name)]))
-    for name in set(expand).difference(names):
-        raise Error(f"no node named {name!r}. {suggest(name, names)}", at=("expand",))
-    owner = owners(blocks, graph.size)
-    source, target = owner[wires.source], owner[wires.target]
-    lateral = (source == target) & ((wires.source != wires.target) | (wires.number > 1))
-    outer = source != target
-    inside = np.bincount(source[lateral], wires.number[lateral], len(blocks))
-    outside = np.bincount(np.r_[source[outer], target[outer]], np.tile(wires.number[outer], 2), len(blocks))
-    for block, within, without in zip(blocks, inside, outside, strict=True):
-        block.form = _form(block, within, without, options)
-        if block.name in expand or options.detail == "neurons" or options.layout != "auto":
-            continue
-        if options.detail == "groups" or not _legible(block, within, options, with_state):
-            block.form = "group" if block.size > 1 else "column"
-    drawn = sum(block.size for block in blocks if block.form != "group") * (options.unroll or 1)
-    if drawn > MOST_NEURONS:
-        _thin_out(blocks, drawn, bool(expand) or options.detail == "neurons" or options.layout != "auto")
-
-
-def _form(block: Block, inside: int, outside: int, options: Options) -> Form:
-    """How its neurons are arranged, given the numbers of connections within it and to the rest."""
-    asked: dict[str, Form] = {"layers": "column", "grid": "grid", "circle": "ring", "force": "cloud"}
-    spec = block.node.spec if block.node else None
-    if block.size == 1:
-        return "column"
-    if options.layout != "auto":
-        return asked[options.layout]
-    if block.shaped:
-        return "grid"
-    if options.unroll or not (inside or (spec and spec.wrap)):
-        most = LEGIBLE["long column" if options.selective else "column"]
-        return "column" if block.size <= most else "grid"
-    if (
-        options.around is not None
-        and options.hops == 1
-        and inside
-        and block.size <= 2 * LEGIBLE["long column"]
-    ):
-        return "star"
-    if block.size == 2 or (block.size <= LEGIBLE["column"] and outside > 2 * block.size):
-        return "column"
-    sparse = inside < block.size**2 / 4
-    if sparse and block.size > LEGIBLE["column"] and not (spec and spec.shape):
-        return "cloud"
-    return "ring" if block.size <= LEGIBLE["ring"] * (3 if sparse else 1) else "grid"
-
-
-def _legible(block: Block, inside: int, options: Options, with_state: bool) -> bool:
-    if block.form == "grid":
-        return block.size <= LEGIBLE["grid"] and (with_state or (block.shaped and not options.unroll))
-    if block.form == "cloud":
-        named = block.node is None or block.node.labels is not None
-        most = LEGIBLE["cloud" if named or with_state or options.selective else "reservoir"]
-        return block.size <= most
-    return True
-
-
-def _thin_out(blocks: list[Block], drawn: int, asked: bool) -> None:
-    if asked:
-        raise Error(
-            f"{drawn:,} neurons are too many to draw one by one; the limit is {MOST_NEURONS:,}. "
-            "Leave the detail and layout automatic, or choose some with 'around' or 'strongest'."
-        )
-    for block in blocks:
-        block.form = "group" if block.size > 1 else block.form

@@ -21,13 +21,11 @@ def bundle(
     pair = owner[wires.source].astype(np.int64) * len(blocks) + owner[wires.target]
     order, starts = runs(pair)
     sizes = np.diff(np.r_[starts, wires.size])
-    fits = [
-        not np.isnan(wires.weight[rows]).any()
-        and size <= _room(*(blocks[end] for end in divmod(pair[rows[0]], len(blocks))), every_line, unroll)
-        for size, rows in zip(sizes, np.split(order, starts[1:]), strict=False)
-    ]
+    ends = zip(*np.divmod(pair[order[starts]], len(blocks)), strict=True)
+    fits = sizes <= [_room(blocks[source], blocks[target], every_line, unroll) for source, target in ends]
     lined = np.empty(wires.size, bool)
     lined[order] = np.repeat(fits, sizes)
+    lined &= ~np.isnan(wires.weight)
     return wires.take(lined), _summed(graph, wires.take(~lined), owner, unroll)
 
 

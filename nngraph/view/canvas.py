@@ -3,6 +3,7 @@
 import html
 import re
 from pathlib import Path
+from typing import Any
 from unicodedata import east_asian_width
 
 import graphviz
@@ -32,19 +33,13 @@ def extent(text: str, size: float) -> complex:
 
 
 def _breadth(letter: str) -> float:
-    return (
-        1
-        if east_asian_width(letter) in "WF"
-        else 0.3
-        if letter in " .,:ilt"
-        else 0.7
-        if letter.isupper()
-        else 0.6
-    )
+    if east_asian_width(letter) in "WF":
+        return 1
+    return 0.3 if letter in " .,:ilt" else 0.7 if letter.isupper() else 0.6
 
 
 class Canvas:
-    """Frames are painted first, then curves, then the other shapes and the text, each kind in the order given."""
+    """Frames are painted first, then curves, then shapes and text, each kind in the order given."""
 
     def __init__(self) -> None:
         self.dot = graphviz.Digraph(
@@ -61,8 +56,8 @@ class Canvas:
             corners.real.max(), corners.imag.max()
         )
 
-    def shape(self, where: Shape, text: str = "", name: str = "", hint: str = "", **look: object) -> str:
-        """Paint a shape, with `look` as its Graphviz attributes. Returns its name, which is also its id in SVG."""
+    def shape(self, where: Shape, text: str = "", name: str = "", hint: str = "", **look: Any) -> str:
+        """Paint a shape with the Graphviz attributes `look`. Returns its name, which is its id in SVG."""
         name = name or f"s{len(self.corners)}"
         self.corners += [where.centre - where.half, where.centre + where.half]
         self.hints[name] = hint
@@ -74,7 +69,7 @@ class Canvas:
         )
         return name
 
-    def text(self, at: complex, text: str, size: float, colour: str = colours.INK, **look: object) -> None:
+    def text(self, at: complex, text: str, size: float, colour: str = colours.INK, **look: Any) -> None:
         """Write text centred on a point, on a patch of `fillcolor` if one is given."""
         look = {"style": "filled,rounded" if "fillcolor" in look else "solid", "class": "text"} | look
         where = Shape(at, extent(text, size))
@@ -82,7 +77,7 @@ class Canvas:
             where, text, shape="box", penwidth=0, color="none", fontsize=size, fontcolor=colour, **look
         )
 
-    def frame(self, where: Shape, name: str, hint: str, **look: object) -> None:
+    def frame(self, where: Shape, name: str, hint: str, **look: Any) -> None:
         """Paint a rounded rectangle behind everything else. Curves may end at its name."""
         corners = f"{_point(where.centre - where.half)},{_point(where.centre + where.half)}"
         anchor = self.shape(where, name=name, style="invis")
@@ -91,7 +86,7 @@ class Canvas:
             cluster.node(anchor)
         self.hints[f"cluster_{name}"] = hint
 
-    def curve(self, ends: tuple[str, str], curve: Curve, heads: int, head: float, **look: object) -> None:
+    def curve(self, ends: tuple[str, str], curve: Curve, heads: int, head: float, **look: Any) -> None:
         """Paint a curve between two named shapes, with 0, 1 or 2 arrowheads of length `head`."""
         start, first, second, end = curve
         tips = ""
@@ -108,7 +103,7 @@ class Canvas:
 
         def hint(title: re.Match[str]) -> str:
             text = self.hints.get(title[1])
-            return f"<title>{html.escape(text)}</title>" if text else ""
+            return f"<title>{html.escape(legible(text))}</title>" if text else ""
 
         text = re.sub("<!--.*?-->\n", "", render(self.dot.source, "svg").decode(), flags=re.DOTALL)
         return re.sub("<title>(.*?)</title>\n", hint, text)
@@ -138,5 +133,5 @@ def _point(point: complex) -> str:
     return f"{point.real:.1f},{point.imag:.1f}"
 
 
-def _written(look: dict[str, object]) -> dict[str, str]:
+def _written(look: dict[str, Any]) -> dict[str, str]:
     return {key: f"{value:.3g}" if isinstance(value, float) else str(value) for key, value in look.items()}

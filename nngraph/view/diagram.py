@@ -1,12 +1,11 @@
 """A diagram laid out: where every neuron, line and word goes."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from nngraph.arrays import Floats, Ints
+from nngraph.arrays import Floats
 from nngraph.graph.model import Graph
 from nngraph.graph.references import neuron_names
 from nngraph.view import layers, words
@@ -16,7 +15,7 @@ from nngraph.view.canvas import extent, legible
 from nngraph.view.options import Options
 from nngraph.view.routes import Shape
 from nngraph.view.selection import choose
-from nngraph.view.wires import Wires
+from nngraph.view.wires import Wires, both_ways
 
 ROOMY = {"neurons": 30, "lines": 32, "column": 6}
 """Numbers are written on a diagram that has no more than these."""
@@ -49,16 +48,14 @@ class Diagram:
         self.owner = owners(self.blocks, self.graph.size * ticks)
         self.role = roles(self.graph)
         self.block_roles = [self._role(block) for block in self.blocks]
-        self.drawn: Ints = np.concatenate(
-            [np.empty(0, int), *(block.neurons for block in self.blocks if block.form != "group")]
-        )
-        self.names = dict(
-            zip(self.drawn.tolist(), neuron_names(self.graph, self.drawn % self.graph.size), strict=True)
-        )
+        drawn = [
+            neuron for block in self.blocks if block.form != "group" for neuron in block.neurons.tolist()
+        ]
+        self.names = dict(zip(drawn, neuron_names(self.graph, np.mod(drawn, self.graph.size)), strict=True))
         self.numbers, self.roomy = self._room_for_numbers()
-        self.dashed = np.count_nonzero(self.lines.delay) <= DASHED * ticks
-        self.staggered = False
+        self.dashed = int(np.count_nonzero(self.lines.delay)) <= DASHED * ticks
         self.captions = [self._measure(index, block) for index, block in enumerate(self.blocks)]
+        self.staggered = False
         self._place()
         self.shapes = {
             int(neuron): self._shape(block, neuron, complex(spot), radius)
@@ -69,14 +66,18 @@ class Diagram:
     def role_of(self, neuron: int) -> str:
         return self.role[neuron % self.graph.size]
 
+    def block_of(self, neuron: int) -> Block:
+        return self.blocks[self.owner[neuron]]
+
     def frame(self, block: Block) -> Shape:
         return Shape(block.centre, block.half, block.round)
 
     def short_name(self, neuron: int) -> str:
         """A neuron's label if it has one and the caption gives its node, else its whole name."""
-        node = self.blocks[self.owner[neuron]].node
-        labelled = node is not None and node.labels is not None
-        return legible(node.labels[neuron % self.graph.size - node.start] if labelled else self.names[neuron])  # type: ignore[union-attr,index]
+        node = self.block_of(neuron).node
+        if node is None or node.labels is None:
+            return legible(self.names[neuron])
+        return legible(node.labels[neuron % self.graph.size - node.start])
 
     def named(self, block: Block) -> bool:
         """Whether each of its neurons has its name beside it."""
@@ -105,8 +106,8 @@ class Diagram:
         return numbers, numbers or (few and self.state is not None)
 
     def _role(self, block: Block) -> str:
-        [(role, count)] = Counter(self.role[block.neurons[:10_000] % self.graph.size]).most_common(1)
-        return role if count == min(block.size, 10_000) else "hidden"
+        own = self.role[block.neurons % self.graph.size]
+        return own[0] if (own == own[0]).all() else "hidden"
 
     def _inner(self, index: int) -> Wires:
         """A block's own lines, numbered as its neurons are."""
@@ -141,36 +142,29 @@ class Diagram:
         entry = block.spots[block.neurons.searchsorted(self.lines.target[entering])].sum()
         block.spots = block.spots * (-abs(entry) / entry if entry else 1)
 
-    def _place(self) -> None:
-        ticks = self.options.unroll or 1
-        count = len(self.blocks) // ticks
-        joints = {
-            (source % count, target % count, delay)
-            for wires in (self.lines, self.bundles)
-            for source, target, delay, mutual in zip(
-                *(
-                    part.tolist()
-                    for part in (
-                        self.owner[wires.source],
-                        self.owner[wires.target],
-                        wires.delay,
-                        wires.mutual,
-                    )
-                ),
-                strict=True,
-            )
-            for source, target in ((source, target), (target, source))[: 1 + mutual]
-            if source % count != target % count
-        }
-        depth = layers.depths(self.block_roles[:count], joints)
+    def _joints(self, count: int) -> set[layers.Joint]:
+        """Which of the first `count` blocks are joined, counting their later copies as themselves."""
+        joints = set[layers.Joint]()
+        for wires in map(both_ways, (self.lines, self.bundles)):
+            rows = np.c_[self.owner[wires.source] % count, self.owner[wires.target] % count, wires.delay]
+            joints.update(map(tuple, rows[rows[:, 0] != rows[:, 1]].tolist()))
+        return joints
+
+    def _gap(self, layer_count: int) -> float:
+        """The room between two layers that their lines and labels need."""
         tallest = max((block.half.imag for block in self.blocks if block.form == "column"), default=0)
-        fan = self.lines.size / max(max(depth), 1) / ticks
-        gap = max(
-            min(70 + 10 * fan, 230) if self.numbers else 80, 0.45 * tallest, 130 * bool(self.bundles.size)
-        )
+        fan = self.lines.size / max(layer_count - 1, 1) / (self.options.unroll or 1)
+        labels = min(70 + 10 * fan + 30 * self.lines.delay.any(), 260) if self.numbers else 80
+        return max(labels, 0.6 * tallest, 130 * bool(self.bundles.size))
+
+    def _place(self) -> None:
+        count = len(self.blocks) // (self.options.unroll or 1)
+        joints = self._joints(count)
+        depth = layers.depths(self.block_roles[:count], joints)
+        gap = self._gap(max(depth) + 1)
         if self.options.unroll:
-            fanned = any(block.form == "column" and block.size > 1 for block in self.blocks[:count])
-            self.staggered = len(set(depth)) > 1 and (fanned or len(set(depth)) < count)
+            fanned = any(block.form == "column" and block.size > 1 for block in self.blocks)
+            self.staggered = max(depth) > 0 and (fanned or len(set(depth)) < count)
             layers.place_in_time(self.blocks, depth, self.staggered, max(gap, 190 * self.staggered))
         else:
             layers.place_in_layers(self.blocks, depth, joints, gap if joints else 20)

@@ -20,7 +20,7 @@ from nngraph.view.paint import paint
 def draw(
     graph: Graph, path: files.PathLike | None = None, *, state: ArrayLike | None = None, **options: Any
 ) -> str | None:
-    """Write a diagram to a ``.svg``, ``.png``, ``.pdf`` or ``.dot`` file. With no path, return it as SVG text.
+    """Write a diagram as ``.svg``, ``.png``, ``.pdf`` or ``.dot``. With no path, return it as SVG text.
 
     `state` has one value for each neuron, or when unrolled a row of them for each tick. The other options
     are the fields of `Options`.

@@ -61,7 +61,7 @@ def place_in_layers(blocks: list[Block], depth: list[int], joints: set[Joint], g
 def place_in_time(blocks: list[Block], depth: list[int], stagger: bool, gap: float) -> None:
     """A row for each block, inputs lowest, and a column for each tick.
 
-    Staggered, each layer stands further right than the last, so that lines leave a column of neurons sideways.
+    Staggered, each layer stands further right than the last, so that lines leave a column sideways.
     """
     pitch = 2 * max(block.half.real for block in blocks) + gap
     bottom = 0.0

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from nngraph.view.canvas import Canvas, extent
 from nngraph.view.diagram import Diagram
 from nngraph.view.links import Link
 from nngraph.view.routes import Shape
-from nngraph.view.styles import CROWDED, neuron_look, paint_line
+from nngraph.view.styles import CROWDED, Stroke, neuron_look, paint_line
 
 Sample = Callable[[Canvas, complex], None]
 SAMPLE = 30
@@ -56,33 +57,31 @@ def _entries(diagram: Diagram, links: list[Link]) -> Iterator[tuple[Sample | Non
                 yield partial(_neuron, neuron_look("hidden", value)), f"state {words.number(value * scale)}"
     for sign, name in ((1, "positive"), (-1, "negative")):
         if any(link.weight * sign > 0 for link in links):
-            yield partial(_line, weight=sign), name
+            yield partial(_line, Stroke(sign)), name
     if any(link.mutual for link in links):
         crowd = diagram.lines.size / CROWDED if diagram.lines.mutual.any() else 0
-        yield partial(_line, mutual=True, crowd=min(crowd, 0.3)), "symmetric"
+        yield partial(_line, Stroke(crowd=min(crowd, 0.3), mutual=True)), "symmetric"
     yield from _delays(diagram)
     if diagram.left_out:
         yield None, f"{words.counted(diagram.left_out, 'weaker connection')} not drawn"
 
 
 def _delays(diagram: Diagram) -> Iterator[tuple[Sample | None, str]]:
-    delays, counts = np.unique(diagram.lines.delay[diagram.lines.delay > 0], return_counts=True)
-    if len(delays):
-        text = f"delay {delays[0]}" if len(delays) == 1 else f"delay {delays[0]} to {delays[-1]}"
+    delayed = diagram.lines.take(diagram.lines.delay > 0)
+    if delayed.size:
+        least, most = delayed.delay.min(), delayed.delay.max()
+        text = f"delay {least}" + f" to {most}" * int(most > least)
         if diagram.dashed:
-            yield partial(_line, dashed=True), text
+            yield partial(_line, Stroke(dashed=True)), text
         else:
-            yield (
-                None,
-                f"{words.counted(diagram.lines.number[diagram.lines.delay > 0].sum(), 'connection')} with {text}",
-            )
+            yield None, f"{words.counted(delayed.number.sum(), 'connection')} with {text}"
 
 
-def _neuron(look: dict[str, object], canvas: Canvas, at: complex) -> None:
+def _neuron(look: dict[str, Any], canvas: Canvas, at: complex) -> None:
     radius = 4 if look["shape"] == "doublecircle" else 6.5
     canvas.shape(Shape(at + SAMPLE - 12, radius * (1 + 1j)), **look)
 
 
-def _line(canvas: Canvas, at: complex, weight: float = 0, **style: float) -> None:
+def _line(stroke: Stroke, canvas: Canvas, at: complex) -> None:
     end = canvas.shape(Shape(at, 1 + 1j), style="invis")
-    paint_line(canvas, (end, end), (at, at + 12, at + 14, at + 26), weight, 0.3, **style)  # type: ignore[arg-type]
+    paint_line(canvas, (end, end), (at, at + 12, at + 14, at + 26), stroke)

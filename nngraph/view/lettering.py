@@ -10,7 +10,9 @@ from nngraph.view.links import ROUTED, Link
 from nngraph.view.routes import Board, Shape, along
 from nngraph.view.styles import line_colour
 
+LABEL = 10.5
 BOLD = "Helvetica-Bold"
+PATCH = colours.PAPER + "c8"
 MOST_NAMED = 40
 """The most neurons that are named in a cloud."""
 
@@ -40,24 +42,33 @@ def write_captions(canvas: Canvas, board: Board, diagram: Diagram) -> None:
 
 
 def write_names(canvas: Canvas, board: Board, diagram: Diagram) -> None:
-    for index, block in enumerate(diagram.blocks):
+    for block in diagram.blocks:
         if block.form == "cloud":
             _name_notable(canvas, board, diagram, block)
         for neuron in block.neurons.tolist() if diagram.named(block) else ():
             shape, name = diagram.shapes[neuron], diagram.short_name(neuron)
             size = NAME if shape.half.real > 7 else 9
-            half, outward = extent(name, size), shape.centre - block.centre
-            if block.round:
-                way = outward / abs(outward) if abs(outward) > 1 else 1j
-                way = np.sign(way.real) if block.form == "star" and way != 1j else way
-                ways = way * TURNS[: 1 if block.size > 16 else 7]
-                choices = np.concatenate([_beside(shape, half, ways, gap) for gap in (6, 18, 30)])
-            else:
-                way = {"input": -1, "output": 1}.get(diagram.block_roles[index], 1j if diagram.roomy else -1)
-                edge = shape._replace(half=complex(block.half.real, shape.half.imag), round=False)
-                choices = _beside(edge, half, np.array([way]), 3)
-            look = {"fillcolor": colours.PAPER + "d0"} if abs(outward) <= 1 or way == -1 else {}
-            canvas.text(board.place(half, choices).centre, name, size, **look)
+            half = extent(name, size)
+            choices = _outside(block, shape, half) if block.round else _by_column(diagram, block, shape, half)
+            canvas.text(board.place(half, choices).centre, name, size, fillcolor=PATCH)
+
+
+def _outside(block: Block, shape: Shape, half: complex) -> np.ndarray:
+    """Places for a name on the outer side of a neuron of a ring or a star."""
+    outward = shape.centre - block.centre
+    way = (
+        1j if abs(outward) < 1 else np.sign(outward.real) if block.form == "star" else outward / abs(outward)
+    )
+    ways = way * TURNS[: 1 if block.size > 16 else 7]
+    return np.concatenate([_beside(shape, half, ways, gap) for gap in (6, 18, 30)])
+
+
+def _by_column(diagram: Diagram, block: Block, shape: Shape, half: complex) -> np.ndarray:
+    """The place for a name in a column: where no lines leave, or else above its neuron if there is room."""
+    across = [other.centre.real for other in diagram.blocks]
+    first, last = block.centre.real == min(across), block.centre.real == max(across)
+    way = -1 if first else 1 if last else 1j if diagram.roomy else -1
+    return _beside(Shape(shape.centre, complex(block.half.real, shape.half.imag)), half, np.array([way]), 3)
 
 
 def _beside(shape: Shape, half: complex, ways: np.ndarray, gap: float) -> np.ndarray:
@@ -86,34 +97,31 @@ def _name_notable(canvas: Canvas, board: Board, diagram: Diagram, block: Block) 
         if len(free) or notable[place]:
             written.add(where := board.place(half, free if len(free) else choices))
             look = {"fontname": BOLD} if notable[place] else {}
-            canvas.text(where.centre, name, size, fillcolor=colours.PAPER + "c8", **look)
+            canvas.text(where.centre, name, size, fillcolor=PATCH, **look)
 
 
 def write_labels(canvas: Canvas, board: Board, links: list[Link]) -> None:
     """A weight sits on its line; a bundle's label, and a loop's, beside it."""
     labelled = [(index, link) for index, link in enumerate(links) if link.label]
     for index, link in labelled:
-        half, mark = extent(link.label, 10.5), {"class": f"label of-l{index}"}
-        start, first, second, end = link.curve
-        looped = abs(end - start) < abs(second - first)
-        middle = along(link.curve, np.array([0.5]))[0]
-        if looped:
-            outward = middle - (start + end) / 2
-            choices = _beside(Shape(middle, 1 + 1j, True), half, outward / abs(outward) * TURNS[:7], 2)
-        elif link.bundled:
-            aside = 1j * (end - start) / abs(end - start) * (1 if end.real >= start.real else -1)
-            points = along(link.curve, np.array([0.5, 0.4, 0.6, 0.3, 0.7]))
-            clear = 5 + abs(aside.real) * half.real + abs(aside.imag) * half.imag
-            choices = np.r_[points + aside * clear, points - aside * clear]
-        else:
-            choices = along(link.curve, STOPS if len(links) > 3 else np.r_[0.5, STOPS])
-        on_line = not (looped or link.bundled)
-        at = (
-            board.place(half, choices, link.curve * on_line or None).centre
-            if len(labelled) <= ROUTED
-            else choices[0]
-        )
-        look = {"fillcolor": colours.PAPER} if on_line else {}
-        canvas.text(
-            at, link.label, 10.5, colours.INK if link.bundled else line_colour(link.weight), **look | mark
-        )
+        half, look = extent(link.label, LABEL), {"class": f"label of-l{index}"}
+        choices, own = _off_line(link, half), None
+        if choices is None:
+            choices, own = along(link.curve, STOPS if len(links) > 4 else np.r_[0.5, STOPS]), link.curve
+            look["fillcolor"] = colours.PAPER
+        at = board.place(half, choices, own).centre if len(labelled) <= ROUTED else choices[0]
+        canvas.text(at, link.label, LABEL, colours.INK if link.bundled else line_colour(link.weight), **look)
+
+
+def _off_line(link: Link, half: complex) -> np.ndarray | None:
+    """Places beside a loop or a bundle."""
+    start, first, second, end = link.curve
+    points = along(link.curve, np.array([0.5, 0.4, 0.6, 0.3, 0.7]))
+    if abs(end - start) < abs(second - first) / 2:
+        outward = points[0] - (start + end) / 2
+        return _beside(Shape(points[0], 1 + 1j, True), half, outward / abs(outward) * TURNS[:7], 2)
+    if not link.bundled:
+        return None
+    aside = 1j * np.sign(end - start) * (1 if end.real >= start.real else -1)
+    clear = 5 + abs(aside.real) * half.real + abs(aside.imag) * half.imag
+    return np.r_[points + aside * clear, points - aside * clear]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nngraph.view import words
+from nngraph.view.blocks import LEGIBLE
 from nngraph.view.diagram import Diagram
 from nngraph.view.routes import Board, Curve, Shape, arc, loop
 from nngraph.view.wires import Wires
@@ -66,7 +67,7 @@ def end_id(diagram: Diagram, link: Link, neuron: int) -> str:
 
 
 def _outline(diagram: Diagram, link: Link, neuron: int) -> Shape:
-    block = diagram.blocks[diagram.owner[neuron]]
+    block = diagram.block_of(neuron)
     if link.bundled and not block.single:
         return diagram.frame(block)
     shape = diagram.shapes[neuron]
@@ -75,7 +76,7 @@ def _outline(diagram: Diagram, link: Link, neuron: int) -> Shape:
 
 
 def _loop(diagram: Diagram, link: Link, shape: Shape, earlier: int) -> Curve:
-    block = diagram.blocks[diagram.owner[link.source]]
+    block = diagram.block_of(link.source)
     outward = shape.centre - block.centre
     direction = outward / abs(outward) if block.round and abs(outward) > 1 else 1j
     reach = 40 if link.bundled else max(shape.half.real * 1.15, 8)
@@ -86,13 +87,20 @@ def _bends(
     diagram: Diagram, link: Link, start: complex, stop: complex, shared: bool, earlier: int
 ) -> list[float]:
     """How far to the left a link might bulge, best first. Feedback arches over the top."""
-    source, target = (diagram.blocks[diagram.owner[neuron]] for neuron in (link.source, link.target))
+    source, target = (diagram.block_of(neuron) for neuron in (link.source, link.target))
     way, length = stop - start, abs(stop - start)
     if source is target and source.form == "column":
         return [0.28 * length + 14 + 12 * earlier]
+    if source is target and source.form == "ring" and source.size > LEGIBLE["column"]:
+        # A short chord would hide behind the neurons between its ends, so it bows toward the middle.
+        inward = np.sign(((source.centre - start) / way).imag)
+        return [
+            0.55 * inward * length * max(0, 1 - length / source.half.real / 1.8) ** 2
+            + (3 + 12 * earlier) * shared
+        ]
     if source is target or ("cloud" in (source.form, target.form) and not link.bundled):
         return [(0.06 * length + 12 * earlier) * (shared or (source.form == "cloud" and source is target))]
-    steps = np.array([0, 14, 28, 44, 62, 84, 110, 145, 190, 250, 320]) * (1 + length / 1500)
+    steps = np.array([0, 10, 20, 32, 44, 58, 74, 92, 115, 145, 190, 250]) * (1 + length / 1500)
     if way.real < -1 and not link.mutual:
         arches = steps + 0.14 * length + 12 + 24 * earlier
         return np.c_[-arches[:-2], arches[2:]].ravel().tolist()
@@ -104,7 +112,7 @@ def _bends(
 
 def _passable(diagram: Diagram, link: Link) -> list[Shape]:
     """A line need not dodge the neighbours of its own ends, unless it comes in over a whole ring or grid."""
-    ends = [(diagram.blocks[diagram.owner[end]], end) for end in (link.source, link.target)]
+    ends = [(diagram.block_of(end), end) for end in (link.source, link.target)]
     return [
         diagram.frame(block) if link.bundled or block.form == "column" else diagram.shapes[end]
         for block, end in ends

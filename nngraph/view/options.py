@@ -4,13 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from nngraph import limits
 from nngraph.spec.fields import Model
-
-MOST_TICKS = 50
 
 
 class Options(Model):
-    """The options of `draw`. The command line's are made from these."""
+    """The options of `draw`."""
 
     detail: Literal["auto", "neurons", "groups"] = Field(
         "auto",
@@ -18,7 +17,7 @@ class Options(Model):
     )
     layout: Literal["auto", "layers", "grid", "circle", "force"] = Field(
         "auto",
-        description="Each node as a column or as a grid, or the whole network on a circle or by force layout.",
+        description="Each node as a column or a grid, or the whole network on a circle or by force layout.",
     )
     expand: list[str] | str = Field([], description="Nodes whose neurons are drawn, whatever the detail.")
     numbers: bool | None = Field(
@@ -28,7 +27,10 @@ class Options(Model):
     hops: int = Field(1, ge=1, description="How many connections away a neighbour may be.")
     strongest: int | None = Field(None, ge=1, description="Draw only this many connections, the strongest.")
     unroll: int | None = Field(
-        None, ge=1, le=MOST_TICKS, description="Draw a copy of the network for each of this many ticks."
+        None,
+        ge=1,
+        le=limits.DRAWN_TICKS,
+        description="Draw a copy of the network for each of this many ticks.",
     )
     legend: bool = Field(True, description="Whether a key to the shapes and colours is drawn.")
 

@@ -1,6 +1,6 @@
 """A diagram in ink: shape shows a neuron's role, colour a sign, width a size, and dashes a delay."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,11 +10,11 @@ from nngraph.view.blocks import Block
 from nngraph.view.canvas import Canvas, extent
 from nngraph.view.colours import tint
 from nngraph.view.diagram import Diagram
-from nngraph.view.lettering import write_captions, write_labels, write_names
 from nngraph.view.legend import write_legend
+from nngraph.view.lettering import write_captions, write_labels, write_names
 from nngraph.view.links import Link, end_id, links
 from nngraph.view.routes import Board, Shape
-from nngraph.view.styles import CROWDED, neuron_look, paint_line
+from nngraph.view.styles import CROWDED, Stroke, neuron_look, paint_line
 
 
 class Painting(NamedTuple):
@@ -64,8 +64,8 @@ def _paint_group(canvas: Canvas, diagram: Diagram, index: int, scale: float) -> 
     look = neuron_look(role, mean) | {"class": f"member of-b{index}"}
     for height in (40, 13, -40) if block.size > 2 else (20, -20):
         canvas.shape(Shape(block.centre + 1j * height, (SMALL - 3 * (role == "output")) * (1 + 1j)), **look)
-    for height in (-7.5, -13.5, -19.5) * (block.size > 3):
-        dot = Shape(block.centre + 1j * height, 1.3 + 1.3j, True)
+    for depth in (7.5, 13.5, 19.5) * (block.size > 3):
+        dot = Shape(block.centre - 1j * depth, 1.3 + 1.3j, True)
         canvas.shape(dot, fillcolor=colours.MUTED, color="none", **{"class": "text"})
 
 
@@ -88,9 +88,13 @@ def _paint_neurons(canvas: Canvas, diagram: Diagram, block: Block, scale: float)
         canvas.shape(shape, inside, f"n{neuron}", diagram.names[neuron], **look)
 
 
-def _cell(block: Block, shape: Shape, look: dict[str, object]) -> tuple[Shape, dict[str, object]]:
+def _cell(block: Block, shape: Shape, look: dict[str, Any]) -> tuple[Shape, dict[str, Any]]:
     """A neuron of a grid, as a square or a hexagon that meets its neighbours unless lines run between."""
-    look = look | {"color": tint(str(look["color"]), 0.85), "penwidth": 0.7, "shape": "box"}
+    look = look | {
+        "color": tint(look["color"], 0.5 if look["color"] == colours.INK else 0.85),
+        "penwidth": 0.7,
+        "shape": "box",
+    }
     if block.shaped and block.node is not None and block.node.spec.grid == "hex":
         look |= {"shape": "polygon", "sides": 6, "orientation": 30}
         return shape._replace(half=shape.half.real * complex(1, 2 / np.sqrt(3))), look
@@ -101,17 +105,19 @@ def _paint_links(canvas: Canvas, diagram: Diagram, found: list[Link]) -> None:
     """The weakest first, so that the strongest lie on top."""
     sizes = np.abs(diagram.lines.weight)
     crowd = diagram.lines.size / CROWDED
+    # In a crowd, a few very strong connections must not make all the others faint.
     full = (float(np.quantile(sizes, 0.98)) if crowd > 1 else 0) or colours.full_scale(sizes)
-    for index in np.argsort([np.inf if link.bundled else abs(link.weight) for link in found], kind="stable"):
-        link = found[index]
-        ends = end_id(diagram, link, link.source), end_id(diagram, link, link.target)
+    for index, link in sorted(enumerate(found), key=lambda entry: (entry[1].bundled, abs(entry[1].weight))):
+        source, target = diagram.block_of(link.source), diagram.block_of(link.target)
         dashed = link.delay > 0 and (link.bundled or diagram.dashed)
+        rare = dashed or (source is not target and (source.round or target.round))
         strength = 1.0 if link.bundled else min(abs(link.weight) / full, 1)
-        apart = diagram.owner[link.source] != diagram.owner[link.target] and any(
-            diagram.blocks[diagram.owner[end]].round for end in (link.source, link.target)
+        stroke = Stroke(
+            link.weight,
+            strength,
+            0 if link.bundled else min(crowd, 1) if rare else crowd,
+            dashed,
+            link.mutual,
         )
-        if apart and crowd > 1:  # The few lines into a cloud would be lost among its own.
-            strength = max(strength, 0.4)
-        look = {"id": f"l{index}", "class": "link"}
-        own_crowd = 0 if link.bundled or apart else min(crowd, 1) if dashed else crowd
-        paint_line(canvas, ends, link.curve, link.weight, strength, own_crowd, dashed, link.mutual, **look)
+        ends = end_id(diagram, link, link.source), end_id(diagram, link, link.target)
+        paint_line(canvas, ends, link.curve, stroke, id=f"l{index}", **{"class": "link"})

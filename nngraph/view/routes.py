@@ -69,22 +69,24 @@ class Board:
         return _within(points[:, None] - self.centres, self.halves + half)
 
     def route(self, source: Shape, target: Shape, bends: Sequence[float], passable: list[Shape]) -> float:
-        """The first of these bends that clears every shape outside `passable`, or else comes closest."""
-        ends = np.any([_within(self.centres - area.centre, area.half) for area in passable], axis=0)
-        hits = []
+        """The first of these bends that clears each shape outside `passable` and is worth the detour."""
+        skipped = np.any([_within(self.centres - area.centre, area.half) for area in passable], axis=0)
+        costs: list[float] = []
         for bend in bends:
-            points = along(arc(source, target, bend), self.SAMPLES)
-            hits.append(self.covers(points, 2 + 2j)[:, ~ends].sum())
-            if not hits[-1]:
+            curve = arc(source, target, bend)
+            hits = self.covers(along(curve, self.SAMPLES), 2 + 2j)[:, ~skipped].sum()
+            hidden = hits * abs(curve[3] - curve[0]) / len(self.SAMPLES)
+            costs.append(hidden + 0.3 * abs(bend - bends[0]))
+            if not hits:
                 break
-        return bends[int(np.argmin(hits))]
+        return bends[int(np.argmin(costs))]
 
     def draw(self, curve: Curve) -> None:
         """Note a line that text should keep off."""
         self.ink = np.append(self.ink, _dots(curve))
 
     def place(self, half: complex, choices: np.ndarray, own: Curve | None = None) -> Shape:
-        """Put a rectangle at the first of these points where it covers least, beside the line it is meant for."""
+        """Put a rectangle at the first of these points where it covers least, its `own` line apart."""
         crossed = _within(choices[:, None] - self.ink, half).sum(axis=1).astype(float)
         if own is not None:
             crossed -= _within(choices[:, None] - _dots(own), half).sum(axis=1)

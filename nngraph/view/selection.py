@@ -9,8 +9,9 @@ from nngraph.arrays import Bools
 from nngraph.graph.model import Graph
 from nngraph.graph.references import select
 from nngraph.view import wires as wiring
-from nngraph.view.blocks import LEGIBLE, Block, choose_forms, divide
+from nngraph.view.blocks import LEGIBLE, Block, divide
 from nngraph.view.bundles import bundle, with_carried
+from nngraph.view.forms import choose_forms
 from nngraph.view.options import Options
 from nngraph.view.wires import Wires
 

@@ -2,8 +2,6 @@
 
 from pathlib import PurePath
 
-import numpy as np
-
 from nngraph.graph.model import Edge, Graph, Node
 from nngraph.spec import edges
 from nngraph.spec.nodes import WiringFile
@@ -19,8 +17,8 @@ def number(value: float, digits: int = 2) -> str:
     >>> [number(value) for value in (-0.456, 0.00123, 1.5, 12.34, 250.2, -0.0, 1.2e7)]
     ['−0.46', '0.0012', '1.5', '12.3', '250', '0', '1.2e7']
     """
-    whole = min(int(np.log10(abs(value))) + 1, 5) if 1 <= abs(value) < 1e5 else 0
-    text = f"{value + 0.0:.{max(digits + (whole > 0), whole)}g}"
+    rounded = float(f"{value:.{digits + (abs(value) >= 1)}g}") + 0.0
+    text = f"{value:.0f}" if 10**digits <= abs(rounded) < 1e5 else f"{rounded:.{digits + 1}g}"
     return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
 
 
@@ -52,7 +50,9 @@ def caption(block: Block, name: str, role: str) -> tuple[str, str]:
     node, title = block.node, legible(name)
     size = f"{block.size:,}"
     if node is None:
-        return title, counted(block.size, "neuron") if block.size > 12 else ""
+        return title, counted(block.size, "neuron") if block.size > 12 else role * (
+            role != "hidden" and block.single
+        )
     if block.shaped:
         size = " × ".join(map(str, node.shape))
     elif 1 < block.size < node.size:
@@ -94,6 +94,6 @@ def bundle(graph: Graph, edge: int, count: int, delay: int) -> str:
     """The label of an arrow that stands for many connections, all of one edge if `edge` is not negative."""
     if edge == CARRIED:
         return "own state"
-    lines = [pattern(graph.edges[edge])] if edge >= 0 else []
+    lines = [pattern(graph.edges[edge])] if edge >= 0 and count != 1 else []
     lines += [counted(count, "connection")] * bool(count) + [f"delay {delay}"] * bool(delay)
     return "\n".join(lines)
