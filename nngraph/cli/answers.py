@@ -12,7 +12,7 @@ from nngraph.arrays import Floats
 from nngraph.cli import terminal
 from nngraph.data import classes
 from nngraph.data.levels import two_state, whole_node
-from nngraph.errors import Error
+from nngraph.errors import Error, counted
 from nngraph.graph.model import Graph
 from nngraph.graph.references import neuron_names
 from nngraph.tables.write import save_csv, write_csv
@@ -66,7 +66,7 @@ def _unsettled(graph: Graph, statuses: np.ndarray) -> str:
     causes += [f"{limit:,} still moving after {graph.spec.dynamics.max_ticks:,} ticks"] * bool(limit)
     remedy = "Raise `dynamics.max_ticks`" if limit else "Try `dynamics: {update: serial}`"
     return (
-        f"{cycles + limit:,} of {terminal.counted(len(statuses), 'sample')} did not settle "
+        f"{cycles + limit:,} of {counted(len(statuses), 'sample')} did not settle "
         f"({', '.join(causes)}), and the `status` column marks those rows, which are not answers. "
         f"{remedy}, or ask for the values after --ticks N."
     )
@@ -117,7 +117,7 @@ def picture(pixels: np.ndarray) -> str:
 
 
 def _say_hidden(**counts: int) -> None:
-    if more := [terminal.counted(count, f"more {noun}") for noun, count in counts.items() if count > 0]:
+    if more := [counted(count, f"more {noun}") for noun, count in counts.items() if count > 0]:
         terminal.say(f"... and {' and '.join(more)}; -o FILE or a pipe gets them all")
 
 

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from nngraph.cli import arguments, terminal
-from nngraph.cli.terminal import counted
-from nngraph.errors import Error
+from nngraph.errors import Error, counted
 
 if TYPE_CHECKING:
     from nngraph.arrays import Ints

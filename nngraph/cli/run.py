@@ -43,7 +43,7 @@ def _temperature(ctx: click.Context, param: click.Parameter, text: str | None) -
 @click.option(
     "--rows",
     type=click.Choice(["samples", "ticks"]),
-    help="Read rows as separate samples, or as the ticks of a sequence. Default: as in training, else samples.",
+    help="Read rows as separate samples or as the ticks of a sequence. Default: as trained, else samples.",
 )
 @click.option("--ticks", type=click.IntRange(0), metavar="N", help="Run exactly N ticks, settled or not.")
 @click.option("--columns", metavar="A,B", help="The input columns, by name, position from 0 or range (0:4).")
@@ -99,7 +99,7 @@ def run(
     options = {name: value for name, value in options.items() if value is not None} | {"record": bool(trace)}
     if rows == "ticks":
         results = [net.simulate(sequence, **options) for sequence in _sequences(given)]
-        answer = answers.of_sequences(net.core, results, given and given.sequences)
+        answer = answers.of_sequences(net.core, results, given.sequences if given else None)
     else:
         results = [net.run(given and given.inputs, **options)]
         answer = answers.of_samples(net.core, results[0], settling="ticks" not in options, status=status)

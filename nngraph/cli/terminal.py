@@ -47,11 +47,6 @@ def width() -> int:
     return shutil.get_terminal_size().columns
 
 
-def counted(count: int, noun: str) -> str:
-    """``1 neuron``, ``1,024 neurons``."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def table(names: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
     """Print a table. Columns of numbers stand to the right, and reals show six digits."""
     from rich import box

@@ -28,7 +28,7 @@ MOST_CLASSES = 12
     "--output",
     type=arguments.FILE,
     callback=arguments.output,
-    help="Save the trained network as this .yaml, .json or .safetensors file. Default: NAME.trained.yaml here.",
+    help="Save the network as this .yaml, .json or .safetensors file. Default: NAME.trained.yaml here.",
 )
 @click.option("--data", type=arguments.FILE, help="Train on this file instead of the spec's data.")
 @click.option(

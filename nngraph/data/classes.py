@@ -8,7 +8,7 @@ import numpy as np
 from nngraph.activations import WHOLE_NODE
 from nngraph.arrays import Floats, Ints
 from nngraph.data.levels import levels, nodes_of, suited, whole_node
-from nngraph.errors import Error, suggest
+from nngraph.errors import Error, counted, suggest
 from nngraph.graph.model import Graph
 from nngraph.tables.cells import MISSING, fold, number
 from nngraph.tables.table import Table
@@ -47,13 +47,13 @@ def encode(graph: Graph, parts: list[Table]) -> tuple[Floats, list[str] | None]:
     size, width = len(graph.outputs), len(parts[0].columns)
     if width == 1 and _are_classes(graph, parts):
         return _encode_classes(graph, parts)
+    values = np.concatenate([part.matrix(range(width), gaps=True) for part in parts])
     if width != size:
         raise Error(
-            f"each row has {width} target{'s' * (width != 1)}, but the network has {size} output{'s' * (size != 1)}. "
+            f"each row has {counted(width, 'target')}, but the network has {counted(size, 'output')}. "
             "Give a number for each output, or one class label.",
             place=parts[0].source,
         )
-    values = np.concatenate([part.matrix(range(width), gaps=True) for part in parts])
     return suited(graph, graph.outputs, values), None
 
 
@@ -69,29 +69,30 @@ def remember(graph: Graph, classes: list[str]) -> None:
 
 
 def _learnt(graph: Graph) -> list[str] | None:
-    return graph.spec.trained and graph.spec.trained.classes
+    return graph.spec.trained.classes if graph.spec.trained else None
 
 
 def _labels(graph: Graph) -> list[str] | None:
-    """The names of several outputs, if each has a label or is a node of its own."""
+    """The names of several outputs, if each has a label."""
     labels = [""] * len(graph.outputs)
     for node, positions in nodes_of(graph, graph.outputs):
-        for at in positions if node.labels else ():
-            labels[at] = node.labels[graph.outputs[at] - node.start]  # type: ignore[index]
+        if node.labels:
+            for at in positions:
+                labels[at] = node.labels[graph.outputs[at] - node.start]
     return labels if len(labels) > 1 and all(labels) else None
 
 
 def _are_classes(graph: Graph, parts: list[Table]) -> bool:
-    if any(part.columns[0].words.any() for part in parts):
+    if any(part.columns[0].is_text for part in parts):
         return True
     values = np.concatenate([part.columns[0].numbers for part in parts])
     values = values[~np.isnan(values)]
     if np.isinf(values).any() or (values != np.rint(values)).any():
         return False
-    if len(graph.outputs) > 1:
+    if len(graph.outputs) > 1 or any(part.columns[0].words.any() for part in parts):
         return True
     if known := _learnt(graph):
-        return bool(np.isin(values, [number(name) for name in known if number(name) is not None]).all())
+        return bool(np.isin(values, np.array(list(map(number, known)), float)).all())
     # Two whole numbers that a lone output cannot both reach, such as 1 and 2 for a sigmoid.
     (low,), (high,), (bounded,) = levels(graph, graph.outputs)
     beyond = bounded and values.size and (values.min() < low or values.max() > high)
@@ -125,12 +126,12 @@ def _classes(graph: Graph, seen: list[str], parts: list[Table]) -> list[str]:
     if _learnt(graph) and any(map(str.isdigit, known[-1])):
         return known[-1]
     for first in (0, 1) if all_numbers and len(seen) < size else ():
-        if set(seen) <= set(counted := [str(at + first) for at in range(size)]):
-            return counted
+        if set(seen) <= set(indices := [str(at + first) for at in range(size)]):
+            return indices
     if len(seen) != size:
         seen = list({fold(name): name for name in reversed(seen)}.values())
     if len(seen) == size:
-        return sorted(seen, key=lambda name: numbers[name] if all_numbers else name)  # type: ignore[arg-type, return-value]
+        return sorted(seen, key=numbers.__getitem__ if all_numbers else None)
     raise _misfit(graph, seen, parts)
 
 
@@ -140,8 +141,8 @@ def _misfit(graph: Graph, seen: list[str], parts: list[Table]) -> Error:
             return part.not_a_number(int(part.columns[0].words.argmax()), 0)
     listed = ", ".join(map(repr, sorted(seen)[:8])) + ", ..." * (len(seen) > 8)
     return Error(
-        f"the targets name {len(seen)} class{'es' * (len(seen) != 1)} ({listed}), but the outputs can tell "
-        f"{max(len(graph.outputs), 2)} apart. Give the output node a neuron or a label for each, or mend the data.",
+        f"the targets name {counted(len(seen), 'class')} ({listed}), but the outputs can tell "
+        f"{max(len(graph.outputs), 2)} apart. Give each class an output, or correct the labels.",
         place=parts[0].source,
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from nngraph.data.levels import fed, nodes_of
-from nngraph.errors import Error, suggest
+from nngraph.errors import Error, counted, suggest
 from nngraph.graph.model import Graph
 from nngraph.spec.data import FileData
 from nngraph.tables.cells import fold, is_date
@@ -36,7 +36,7 @@ class Choice(NamedTuple):
 
 
 def choose(graph: Graph, table: Table, needs: Needs, data: FileData | None = None) -> Choice:
-    """The columns that `data` states; else those with the names that the network knows; else by their order."""
+    """The columns that `data` states; else those whose names the network knows; else by their order."""
     inputs, targets = _known(graph, table, needs)
     sequence = _sequence(graph, table, data)
     if data and data.targets is not None:
@@ -77,7 +77,8 @@ def span(text: str, size: int) -> range:
     """The positions of a range such as ``0:4``, read as a Python slice."""
     if not (ends := _RANGE.fullmatch(text)):
         raise Error(f"{text!r} is neither a position nor a range such as 0:4.")
-    return range(size)[slice(*(end and int(end) for end in ends.groups()))]
+    start, stop = (None if end is None else int(end) for end in ends.groups())
+    return range(size)[start:stop]
 
 
 def _sequence(graph: Graph, table: Table, data: FileData | None) -> int | None:
@@ -188,12 +189,14 @@ def _dispensable(table: Table, columns: list[int]) -> list[int]:
 
 
 def _wrong_width(table: Table, columns: list[int], kept: list[int], needs: Needs) -> Error:
+    if not needs.inputs and not kept:
+        return Error("there is no column of targets beside the inputs. Add one.", place=table.source)
     beside = ", ".join(table.title(at) for at in columns if at not in kept)
     counts = " or ".join(map(str, needs.targets))
     wanted = [f"{needs.inputs} for the inputs"] if needs.inputs else []
     wanted += [f"{counts} for the targets"] if needs.targets[0] else []
     return Error(
-        f"this has {len(kept)} column{'s' * (len(kept) != 1)}{beside and f' beside {beside}'}, but the network "
+        f"this has {counted(len(kept), 'column')}{beside and f' beside {beside}'}, but the network "
         f"takes {' and '.join(wanted)}. Change a node's size, or choose columns with `inputs` and `targets`.",
         place=table.source,
     )

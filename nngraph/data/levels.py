@@ -7,6 +7,7 @@ import numpy as np
 from nngraph.activations import BINARY, ELEMENTWISE
 from nngraph.arrays import Bools, Floats, Ints
 from nngraph.graph.model import Graph, Node
+from nngraph.graph.references import node_of
 from nngraph.spec import Table
 
 
@@ -17,17 +18,16 @@ def fed(graph: Graph) -> Ints:
 
 def nodes_of(graph: Graph, neurons: Ints) -> Iterator[tuple[Node, Ints]]:
     """Each node that has some of these neurons, with their positions among them."""
-    nodes = list(graph.nodes.values())
-    owners = np.searchsorted([node.stop for node in nodes], neurons, side="right")
+    owners = graph.owners[neurons]
     order = np.argsort(owners, kind="stable")
     for positions in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if len(neurons) else ():
-        yield nodes[owners[positions[0]]], positions
+        yield graph.node_list[owners[positions[0]]], positions
 
 
 def whole_node(graph: Graph, neurons: Ints) -> Node | None:
     """The node that these neurons are, in its own order."""
-    node = next((node for node in graph.nodes.values() if node.start == neurons[0]), None)
-    return node if node and np.array_equal(neurons, np.arange(node.start, node.stop)) else None
+    node = node_of(graph, neurons[0])
+    return node if np.array_equal(neurons, np.arange(node.start, node.stop)) else None
 
 
 def levels(graph: Graph, neurons: Ints) -> tuple[Floats, Floats, Bools]:
@@ -36,7 +36,7 @@ def levels(graph: Graph, neurons: Ints) -> tuple[Floats, Floats, Bools]:
     for node, positions in nodes_of(graph, neurons):
         for end, value in zip(ends, _range(node), strict=True):
             end[positions] = np.broadcast_to(value, node.size)[neurons[positions] - node.start]
-    bounded = np.isfinite(ends).all(axis=0)
+    bounded = np.isfinite(ends[0]) & np.isfinite(ends[1])
     return np.where(bounded, ends[0], 0.0), np.where(bounded, ends[1], 1.0), bounded
 
 
@@ -57,7 +57,7 @@ def two_state(graph: Graph, neurons: Ints) -> bool:
 
 
 def suited(graph: Graph, neurons: Ints, values: Floats) -> Floats:
-    """Patterns of 0 and 1, of ±1 or of 0 and 255 in the two values that these neurons take; others as given."""
+    """Patterns of 0/1, ±1 or 0/255 in the two values that these neurons take; any others as given."""
     if not two_state(graph, neurons):
         return values
     missing = np.isnan(values)

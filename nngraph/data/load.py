@@ -10,7 +10,7 @@ import numpy as np
 from nngraph.arrays import Floats, Ints
 from nngraph.data import nested, patterns
 from nngraph.data.columns import Choice, Needs, choose
-from nngraph.data.levels import fed, suited
+from nngraph.data.levels import fed
 from nngraph.data.samples import boundaries
 from nngraph.errors import Error
 from nngraph.graph.model import Graph
@@ -75,17 +75,8 @@ def _from_file(graph: Graph, path: Path, needs: Needs, data: FileData | None) ->
     if suffix(path) == ".npy":
         return _from_array(graph, read_array(path), str(path), needs, data)
     table = read_table(path, data.sheet if data else None)
-    if (
-        0 in needs.targets
-        and not (data and data.inputs)
-        and (rows := patterns.refolded(graph, table)) is not None
-    ):
-        loaded = Loaded(rows)
-    else:
-        loaded = _from_table(graph, table, needs, data)
-    if needs.inputs and not len(graph.inputs):
-        loaded.inputs = suited(graph, graph.outputs, loaded.inputs)
-    return loaded
+    rows = patterns.refolded(graph, table) if 0 in needs.targets and not (data and data.inputs) else None
+    return _from_table(graph, table, needs, data) if rows is None else Loaded(rows)
 
 
 def _from_array(graph: Graph, value: Any, name: str, needs: Needs, data: FileData | None) -> Loaded:

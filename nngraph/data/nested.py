@@ -49,7 +49,7 @@ def input_rows(
 
 
 def target_rows(value: Any, name: str, width: int, rows: int, starts: Ints | None) -> np.ndarray:
-    """`value` as ``[row][column]``, with an entry for each row of the inputs or for each of their sequences."""
+    """`value` as ``[row][column]``, with a row for each row of the inputs, or for each sequence."""
     array = as_array(value, name)
     if array is None:
         array = as_array(value := _filled(value, width), name)

@@ -18,7 +18,7 @@ def shape_of(graph: Graph) -> tuple[int, ...]:
 
 
 def from_image(graph: Graph, path: Path) -> Floats:
-    """One row, with dark pixels high. It is resized to the node's shape, and two-valued if the neurons are."""
+    """One row with dark pixels high, resized to the node's shape, and two-valued if the neurons are."""
     from nngraph.tables.images import read_image
 
     shape, neurons = shape_of(graph), fed(graph)
@@ -30,7 +30,7 @@ def from_image(graph: Graph, path: Path) -> Floats:
             place=str(path),
         )
     if two_state(graph, neurons):
-        ink = ink > ((ink.min() + ink.max()) / 2 if np.ptp(ink) > 0.1 else 0.5)
+        ink = np.where(ink > ((ink.min() + ink.max()) / 2 if np.ptp(ink) > 0.1 else 0.5), 1.0, 0.0)
     low, high, _ = levels(graph, neurons)
     return low + (high - low) * ink.reshape(1, -1)
 

@@ -68,7 +68,10 @@ def inputs(graph: Graph, value: Any, name: str = "X") -> Floats:
 
 def to_run(graph: Graph, value: Any, data: FileData | None = None) -> Loaded:
     """The inputs in a file or a frame. Its targets, if it has any, are passed over."""
-    return load(graph, value, "X", _needs(graph, "none"), data)
+    loaded = load(graph, value, "X", _needs(graph, "none"), data)
+    if not len(graph.inputs):
+        loaded.inputs = suited(graph, graph.outputs, loaded.inputs)
+    return loaded
 
 
 def _needs(graph: Graph, targets: Targets) -> Needs:

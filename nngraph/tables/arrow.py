@@ -1,5 +1,6 @@
 """Large clean tables through Apache Arrow. Whatever is irregular is left to the plain reader."""
 
+import re
 from typing import BinaryIO
 
 import numpy as np
@@ -8,8 +9,11 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from nngraph.arrays import Floats, Ints
-from nngraph.tables.layout import Layout, finish
+from nngraph.tables.cells import MISSING
+from nngraph.tables.layout import Layout, Row, finish
 from nngraph.tables.table import Column, Table
+
+_FRACTION = re.compile(r"[.,]\d{3,}(e[-+]?\d+)?$")
 
 
 class ArrowColumn(Column):
@@ -23,29 +27,61 @@ class ArrowColumn(Column):
         return coded.dictionary.to_pylist(), coded.indices.to_numpy()
 
 
-def read_columns(layout: Layout, text: str, delimiter: str) -> Table | None:
+def read_columns(layout: Layout, head: list[Row], text: str, delimiter: str) -> Table | None:
     """The table, if every line from the first row of data on is one full row."""
-    if delimiter == " " and ("  " in text or "\t" in text):
+    if delimiter == " ":
+        text = "\n".join([" ".join(line.split()) for line in text.split("\n")])
+    data = pa.py_buffer((text.rstrip("\n") if text.endswith("\n\n") else text).encode())
+    # Long fractions are measurements. Any other number may be a name, so it is kept as it was written.
+    rows = [row.cells for row in head if row.line >= layout.first]
+    measured = {at for row in rows for at, cell in enumerate(row) if _FRACTION.search(cell)}
+    table = _parse(layout, data, delimiter, measured) or (measured and _parse(layout, data, delimiter, set()))
+    if (
+        not table
+        or text[-99:].rstrip().endswith(";")
+        or ('"' in text and not _plainly_quoted(layout, text, table))
+    ):
         return None
-    data = text.rstrip("\n").encode()
-    names = list(map(str, range(layout.width)))
+    columns = [_column(values, layout.mark, " " in text) for values in table.columns]
+    if _has_odd_lines(columns[0]):
+        return None
+    return finish(layout, columns, range(layout.first, layout.first + len(table)))
+
+
+def _parse(layout: Layout, data: pa.Buffer, delimiter: str, numeric: set[int]) -> pa.Table | None:
+    types = {str(at): pa.float64() if at in numeric else pa.string() for at in range(layout.width)}
     try:
-        table = csv.read_csv(
+        return csv.read_csv(
             pa.BufferReader(data),
-            csv.ReadOptions(column_names=names, skip_rows=layout.first - 1, block_size=1 << 22),
-            csv.ParseOptions(delimiter=delimiter),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            csv.ReadOptions(column_names=list(types), skip_rows=layout.first - 1, block_size=1 << 22),
+            csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+            csv.ConvertOptions(
+                column_types=types,
+                null_values=list(MISSING),
+                decimal_point=layout.mark or ".",
+                check_utf8=False,
+            ),
         )
     except pa.ArrowInvalid:
         return None
-    lines = range(layout.first, data.count(b"\n") + 2)
-    columns = (
-        [pc.ascii_trim_whitespace(column) for column in table.columns] if b" " in data else table.columns
-    )
-    irregular = pc.is_in(pc.utf8_slice_codeunits(columns[0], 0, 1), pa.array(["", "#", "%", "`"]))
-    if len(lines) != len(table) or pc.any(irregular).as_py() or b' "' in data or b";\n" in data[-1000:]:
-        return None
-    return finish(layout, [ArrowColumn(column) for column in columns], lines)
+
+
+def _plainly_quoted(layout: Layout, text: str, table: pa.Table) -> bool:
+    """Whether no quoted cell spans lines or follows padding."""
+    return text.rstrip("\n").count("\n") + 2 == layout.first + len(table) and ' "' not in text
+
+
+def _column(values: pa.ChunkedArray, mark: str, padded: bool) -> Column:
+    if values.type == pa.float64():
+        return Column(values.to_numpy())
+    return ArrowColumn(pc.ascii_trim_whitespace(values) if padded else values, mark)
+
+
+def _has_odd_lines(first: Column) -> bool:
+    """Whether a row may be empty or a comment."""
+    if isinstance(first, ArrowColumn):
+        return bool({"", *"#%`"} & set(pc.unique(pc.utf8_slice_codeunits(first.values, 0, 1)).to_pylist()))
+    return bool(np.isnan(first.values).any())
 
 
 def write_columns(stream: BinaryIO, columns: list[np.ndarray]) -> None:

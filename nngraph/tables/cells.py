@@ -22,13 +22,14 @@ _WRITTEN_WITH = {
     for mark, group in (".,", ",.")
 }
 _DATE = re.compile(
-    r"(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}-\d\d|\d{1,2}:\d\d(:[\d.]+)?|(\d{1,2}[- ])?[A-Z][a-z]{2,8}[- ][\d, ]*\d\d)"
+    r"(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}-\d\d|\d{1,2}:\d\d(:[\d.]+)?"
+    r"|(\d{1,2}[- ])?(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*[- ][\d, ]*\d\d)"
     r"([T ]\d{1,2}:\d\d.*)?"
 )
 
 
 def number(cell: str, mark: str = "") -> float | None:
-    """A cell's value: NaN if it is missing, None if it is a word. `mark` is the file's decimal mark, if known.
+    """A cell's value: NaN if it is missing, None if it is a word. `mark` is the decimal mark, if known.
 
     >>> number("1.234,5"), number("1,234", "."), number("1,234", ","), number("1,234")
     (1234.5, 1234.0, 1.234, None)
@@ -48,7 +49,7 @@ def number(cell: str, mark: str = "") -> float | None:
 
 
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
-    """The decimal mark that these cells prove, or that goes with the delimiter; empty if there is no telling."""
+    """The decimal mark that these cells prove, or that goes with the delimiter; else empty."""
     proven, unclear = set(), set()
     for cell in cells:
         if either := TWO_READINGS.fullmatch(cell):

@@ -29,16 +29,16 @@ def read_delimited(path: PathLike, is_header: HeaderTest | None = None) -> Table
     delimiter = _delimiter(_lines(text))
     head = list(islice(_rows(source, _lines(text), delimiter), HEAD))
     layout = judge(source, head, is_header)
-    if len(text) > LARGE and not (delimiter != "," and re.search(r"\d,\d", text[:LARGE])):
+    if "," in text[:LARGE] and (delimiter != "," or '"' in text[:LARGE]):
+        early = (row for row in _rows(source, _lines(text), delimiter) if row.line >= layout.first)
+        sample = islice((cell for row in early for cell in row.cells), 5000)
+        layout = replace(layout, mark=cells.decimal_mark(sample, delimiter))
+    if len(text) > LARGE:
         from nngraph.tables.arrow import read_columns
 
-        if table := read_columns(layout, text, delimiter):
+        if table := read_columns(layout, head, text, delimiter):
             return table
-    rows = list(_rows(source, io.StringIO(text), delimiter))
-    sample = (cell for row in rows[:5000] if row.line >= layout.first for cell in row.cells[:100])
-    commas = delimiter != "," or '"' in text
-    mark = cells.decimal_mark(sample, delimiter) if commas and "," in text else ""
-    return gather(replace(layout, mark=mark), rows)
+    return gather(layout, _rows(source, io.StringIO(text), delimiter))
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -46,7 +46,7 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _delimiter(lines: Iterable[str]) -> str:
-    """The first of the usual delimiters that parts most lines. A comma may be a decimal mark, so it is late."""
+    """The first of the usual delimiters that parts most lines. A comma may be a decimal mark."""
     bare = (re.sub(r'"[^"]*"', "q", line[:1000]).strip(" \t\n;") for line in lines)
     head = list(islice((line for line in bare if line.strip(",") and not COMMENT.match(line)), HEAD))
     body = [re.sub(r"([,;])\s+", r"\1", line) for line in head[len(head) // 2 :]]

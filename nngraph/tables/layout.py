@@ -66,7 +66,8 @@ def judge(source: str, head: list[Row], is_header: HeaderTest | None = None) -> 
     if not rows:
         raise Error("there is no data in this file.", place=source)
     body = rows[len(rows) // 2 :]
-    width = max(Counter(len(row.cells) for row in body).items(), key=lambda item: item[::-1])[0]
+    widths = Counter(len(row.cells) for row in body + body + rows)
+    width = max(widths, key=lambda cells: (widths[cells], cells))
     start = _first_data(rows, body, is_header)
     if start == len(rows):
         raise Error("there is a header, but no rows of data below it.", place=source)
@@ -87,27 +88,32 @@ def _kind(cell: str) -> str:
 
 
 def _first_data(rows: list[Row], body: list[Row], is_header: HeaderTest | None) -> int:
+    """The first row with a number where the rows below have numbers, or with a name that they have too."""
     numeric = {at for row in body[-10:] for at, cell in enumerate(row.cells[:50]) if _kind(cell) == "number"}
-    usual = Counter(row.length for row in body).most_common(1)[0][0]
     for at, row in enumerate(rows):
-        if is_header and is_header(row.cells) and not _recurs(row, rows):
+        heads = (is_header and is_header(row.cells)) or _is_title(row, body)
+        if (heads and not _recurs(row, rows)) or (at == 0 and _numbers_columns(row, rows[1:])):
             continue
-        if at == 0 and _numbers_columns(row, rows[1:]):
-            continue
-        if _kind(row.filled[0]) == "word" and len(row.filled) < usual and not _recurs(row, rows):
-            if len(row.filled) == 1 or (row.length != usual and len(row.cells) != len(body[-1].cells)):
-                continue
         if any(_kind(cell) in ("number", "missing") for at, cell in enumerate(row.cells) if at in numeric):
             return at
-        if (not numeric and (is_header or len(rows) > 1)) or _recurs(row, rows, body):
+        if (not numeric and len(rows) > 1) or (is_header and len(rows) == 1 and row.length < 4):
+            return at
+        if _recurs(row, body):
             return at
     return len(rows)
 
 
-def _recurs(row: Row, rows: list[Row], among: list[Row] | None = None) -> bool:
+def _is_title(row: Row, body: list[Row]) -> bool:
+    """Whether a row starts with a word, and is too short to be like the others."""
+    if _kind(row.filled[0]) != "word" or len(row.filled) >= max(len(other.filled) for other in body):
+        return False
+    return len(row.filled) == 1 or all(len(row.cells) != len(other.cells) for other in body)
+
+
+def _recurs(row: Row, rows: list[Row]) -> bool:
     """Whether one of a row's words is also a value below, as the name of a class or a neuron is."""
     words = {cell for cell in row.filled[:50] if _kind(cell) == "word"}
-    below = (other for other in among or rows if other.line > row.line)
+    below = (other for other in rows if other.line > row.line)
     # The names above a matrix come again, but only as the names of its rows.
     return any(words.intersection(other.cells[len(row.cells) > 2 :]) for other in below)
 

@@ -167,7 +167,7 @@ class Table:
         if text in cells.MISSING or text == "None":
             cause = f"has no value{text and f' ({text})'}. Fill it in, or remove the row."
         elif cells.TWO_READINGS.fullmatch(text):
-            cause = f"holds {text!r}, whose comma may mark thousands or decimals. Write it with a point or neither."
+            cause = f"holds {text!r}, whose comma may mark thousands or decimals. Use a point, or none."
         else:
             cause = f"holds {text[:40]!r}, which is not a finite number. Correct it, or use other columns."
         where = f"row {row + 1}, " if self.lines else ""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -64,52 +64,64 @@ def read_wiring(
 def _is_header(row: list[str], asked: set[str]) -> bool:
     names = [fold(cell) for cell in row[:50]]
     usual = all(any(map(_USUAL[end].fullmatch, names)) for end in ("from", "to"))
-    return usual or bool(asked.intersection(names)) or names in (["u", "v"], ["i", "j"])
+    return (
+        (usual and not any(name[:1].isdigit() for name in names))
+        or bool(asked.intersection(names))
+        or names in (["u", "v"], ["i", "j"])
+    )
 
 
 def _matrix(table: Table) -> Wiring | None:
     """The wiring of a square matrix, whose row is the source; None if the table is a list."""
-    width, first = len(table.columns), table.columns[0]
-    if table.counts or _is_header(table.names or [], set()) or width < 2:
+    size, width, first = len(table), len(table.columns), table.columns[0]
+    if table.counts or _is_header(table.names or [], set()) or width < max(size, 2):
         return None
-    if not table.names and width == len(table) and not np.isfinite(first.numbers[0]):
+    rows = [first.text(row) for row in range(size)]
+    if not table.names and width == size > 2 and not np.isfinite(first.numbers[0]) and not first.is_text:
         top = [column.text(0) for column in table.columns]
-        if set(top[1:]) == {first.text(row) for row in range(1, width)}:  # Neurons named by numbers.
+        if set(top[1:]) == set(rows[1:]):  # A header of numbers, which name the neurons.
             return _matrix(replace(table.rows(slice(1, None)), names=top))
-    if width - len(table) not in (0, 1) or any(column.is_text for column in table.columns[1:]):
+    if table.names and width > size and all(table.named(name) for name in rows):
+        return _links(table, rows, [table.find(name) for name in rows])
+    if any(column.is_text for column in table.columns[1:]):
         return None
-    skip = width - len(table)
-    rows = [first.text(row) for row in range(len(table))] if skip else None
-    if skip and not (first.is_text or (table.names and set(table.names[1:]) == set(rows or ()))):
-        return None
-    if not skip and (first.is_text or (not table.names and _reads_as_list(table))):
-        return None
-    names = rows or table.names or list(map(str, range(width)))
+    if width == size + 1 and first.is_text:
+        return _links(table, rows, [table.find(name) for name in rows] if table.names else range(1, width))
+    if width == size and not first.is_text:
+        _refuse_if_also_list(table)
+        return _links(table, table.names or list(map(str, range(size))), range(size))
+    return None
+
+
+def _links(table: Table, names: list[str], columns: Sequence[int]) -> Wiring:
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise Error(f"two rows of the matrix are named {twice[0]!r}. Rename one.", place=table.source)
-    order = [table.find(name) for name in names] if skip and table.names else range(skip, width)
-    values = np.nan_to_num(table.matrix(order, gaps=True))
+    for at in sorted(set(range(1, len(table.columns))) - set(columns)):
+        if not table.columns[at].is_text:
+            raise Error(f"the matrix has no row for {table.title(at)}. Make it square.", place=table.source)
+    values = np.nan_to_num(table.matrix(columns, gaps=True))
     sources, targets = np.nonzero(values)
     return Wiring(names, sources, targets, values[sources, targets])
 
 
-def _reads_as_list(table: Table) -> bool:
-    """Two rows of two numbers, or three of three, may be a list too. That is refused unless it is clear."""
-    if len(table) > 3:
-        return False
+def _refuse_if_also_list(table: Table) -> None:
+    """Two bare rows of two whole numbers, or three of three, may be a list as well."""
+    if table.names or len(table) > 3:
+        return
     ends = table.matrix([0, 1], gaps=True)
-    if not ((ends >= 0) & (ends % 1 == 0)).all() or (ends[:, 0] == ends[:, 1]).any() or ends.max() <= 1:
-        return False
-    if not any(column.numbers[at] for at, column in enumerate(table.columns)):
-        return False
-    raise Error(
-        "this reads both as a matrix and as a list of connections. "
-        "Give a list the header from,to,weight, or a matrix the names of its neurons.",
-        place=table.source,
+    joins = (
+        ((ends >= 0) & (ends == ends.round())).all() and (ends[:, 0] != ends[:, 1]).all() and ends.max() > 1
     )
+    if joins and any(column.numbers[at] for at, column in enumerate(table.columns)):
+        raise Error(
+            "this reads both as a matrix and as a list of connections. "
+            "Give a list the header from,to,weight, or a matrix the names of its neurons.",
+            place=table.source,
+        )
 
 
 def _columns(table: Table, given: dict[str, Any], where: Mapping[Any, Any]) -> tuple[int, int, int | None]:
+    """The columns of sources, targets and weights: as given, else by their usual names, else in order."""
     found = {role: table.find(column) for role, column in given.items() if column is not None}
     for role, usual in _USUAL.items():
         named = [at for at, name in enumerate(table.names or []) if usual.fullmatch(fold(name))]
@@ -119,22 +131,29 @@ def _columns(table: Table, given: dict[str, Any], where: Mapping[Any, Any]) -> t
     spare = [at for at in range(len(table.columns)) if at not in taken]
     if len(table.columns) > 2:
         spare = [at for at in spare if at or not _numbers_rows(table, "from" in found)]
-    for end in ("from", "to"):
-        if end not in found and not spare:
-            raise Error(
-                f"there is no column for `{end}`. A wiring file has the columns from, to and weight, "
-                "or is a square matrix.",
-                place=table.source,
-            )
-        found[end] = found[end] if end in found else spare.pop(0)
+    for end, other in ("from", "to"), ("to", "from"):
+        if end not in found:
+            if not spare or (other in found and not _partners(table, spare[0], found[other])):
+                remedy = "A wiring file has the columns from, to and weight, or is a square matrix."
+                raise Error(f"there is no column for `{end}`. {remedy}", place=table.source)
+            found[end] = spare.pop(0)
     numeric = [at for at in spare if not table.columns[at].is_text]
     if "weight" not in found and len(numeric) > 1:
         raise Error(
-            f"the weights could be in {' or '.join(map(table.title, numeric[:3]))}. Say which with `weight`; "
-            f"or if this is a matrix, make it square: it has {len(table)} rows of {len(table.columns)} cells.",
+            f"the weights may be in {' or '.join(map(table.title, numeric[:3]))}. Say which with `weight`. "
+            f"If this is a matrix, make it square: it has {len(table)} rows of {len(table.columns)} cells.",
             place=table.source,
         )
     return found["from"], found["to"], found.get("weight", numeric[0] if numeric else None)
+
+
+def _partners(table: Table, one: int, other: int) -> bool:
+    """Whether two columns can be the two ends: side by side, and not names against measurements."""
+    ends = table.columns[one], table.columns[other]
+    measures = any(end.is_text for end in ends) and any(
+        (end.numbers > np.floor(end.numbers)).any() for end in ends
+    )
+    return abs(one - other) == 1 and not measures
 
 
 def _numbers_rows(table: Table, ends_known: bool) -> bool:
@@ -155,7 +174,7 @@ def _neurons(table: Table, sources: int, targets: int) -> tuple[list[str], Ints]
             raise table.not_a_number(int((codes == names.index("")).argmax()), at)
         ends[:, side] = np.array([index.setdefault(name, len(index)) for name in names])[codes]
     names = list(index)
-    ends = _respelled(table, names, np.bincount(ends.ravel()))[ends]
+    ends[:] = _respelled(table, names, np.bincount(ends.ravel()))[ends]
     first = np.full(len(names), ends.size)
     np.minimum.at(first, ends.ravel(), np.arange(ends.size))
     order = [names[at] for at in np.argsort(first)[: (first < ends.size).sum()]]

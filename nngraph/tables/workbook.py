@@ -20,7 +20,7 @@ def read_workbook(path: PathLike, sheet: str | None = None, is_header: HeaderTes
             sheet = _data_sheet(source, book)
         elif sheet not in book.sheet_names:
             raise Error(f"there is no sheet {sheet!r}. {suggest(sheet, book.sheet_names)}", place=source)
-        values = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+        values = _values(book, sheet)
     except CalamineError as error:
         raise Error(f"this is not a readable workbook ({error}). Save it again.", place=source) from None
     rows = [Row(line, list(map(_text, row))) for line, row in enumerate(values, 1)]
@@ -32,19 +32,22 @@ def _text(value: Any) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
 
 
+def _values(book: CalamineWorkbook, sheet: str, rows: int | None = None) -> list[list[Any]]:
+    return book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False, nrows=rows)
+
+
 def _data_sheet(source: str, book: CalamineWorkbook) -> str:
+    """Sheets without a number, and those much smaller than another, are taken for notes."""
     names = book.sheet_names
-    if len(names) > 1:
-        heads = {name: book.get_sheet_by_name(name).to_python(nrows=HEAD) for name in names}
-        sizes = {name: sum(cell != "" for row in head for cell in row) for name, head in heads.items()}
-        numeric = [name for name, head in heads.items() if any(float in map(type, row) for row in head)]
-        names = [
-            name
-            for name in numeric or names
-            if 4 * sizes[name] >= max(map(sizes.__getitem__, numeric or names))
-        ]
     if not names:
         raise Error("there is no data in this file.", place=source)
     if len(names) > 1:
-        log.warning(f"{source}: reading the sheet {names[0]!r}, and not {', '.join(map(repr, names[1:]))}")
+        heads = {
+            name: [cell for row in _values(book, name, HEAD) for cell in row if cell != ""] for name in names
+        }
+        names = [name for name in names if float in map(type, heads[name])] or names
+        largest = max(len(heads[name]) for name in names)
+        names = [name for name in names if 4 * len(heads[name]) >= largest]
+    if len(book.sheet_names) > 1:
+        log.warning(f"{source}: reading the sheet {names[0]!r}, one of {len(book.sheet_names)}")
     return names[0]

@@ -1,0 +1,187 @@
+import contextlib
+import datetime
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from nngraph import Error
+from nngraph.tables import delimited
+from nngraph.tables.read import read_table
+from nngraph.tables.wiring import read_wiring
+
+CLEAN = "size,mass,kind\n1.5,1200.25,ab\n-2,3,cd\n0.25,4,ab\n"
+FORMS = {
+    "clean": CLEAN,
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "thousands points": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
+    "thousands commas": CLEAN.replace("1200.25", '"1,200.25"'),
+    "tabs": CLEAN.replace(",", "\t"),
+    "a doubled tab": CLEAN.replace(",", "\t").replace("-2\t", "-2\t\t"),
+    "runs of spaces": CLEAN.replace(",", "   ").replace("\n", " \n  "),
+    "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
+    "bars": CLEAN.replace(",", " | "),
+    "padding": CLEAN.replace(",", " ,\t"),
+    "quotes": "\n".join('"' + line.replace(",", '","') + '"' for line in CLEAN.split()),
+    "empty rows": "\n" + CLEAN.replace("cd\n", "cd\n\n,,\n  \n") + ",,\n",
+    "title": "Results of 2024\n\n" + CLEAN,
+    "title in a sheet": "Results,,\n,,\n" + CLEAN,
+    "comments": "# made: today\n" + CLEAN.replace("cd\n", "cd\n# 9,9,xx\n"),
+    "header in a comment": "# " + CLEAN.replace(",", " "),
+    "units": CLEAN.replace("kind\n", "kind\ncm,kg,\n"),
+    "totals": CLEAN + "Total,1207.25,\n",
+    "last separator": CLEAN.replace("\n", ",\n"),
+    "matlab": CLEAN.replace("\n", ";\n"),
+    "excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "minus sign": CLEAN.replace("-", "−"),
+}
+
+
+def contents(table):
+    last = table.columns[-1]
+    return table.names, table.matrix([0, 1]).tolist(), [last.coded[0][code] for code in last.coded[1]]
+
+
+@pytest.mark.parametrize("large", [0, 10**6], ids=["arrow", "plain"])
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_clean_table(file, monkeypatch, form, large):
+    monkeypatch.setattr(delimited, "LARGE", large)
+    expected = ["size", "mass", "kind"], [[1.5, 1200.25], [-2, 3], [0.25, 4]], ["ab", "cd", "ab"]
+    assert contents(read_table(file(FORMS[form]))) == expected
+
+
+@pytest.mark.parametrize("form", ["{},{}\n", "  {}   {} \n", "{};{}\n"])
+def test_a_large_table_is_read_by_arrow_with_every_digit_and_its_lines(file, form):
+    values = np.random.default_rng(0).normal(size=(9000, 2))
+    text = "title\n" + "".join(form.format(*row) for row in ["xy", *values.tolist()])
+    text = text.replace(".", ",") if ";" in form else text
+    table = read_table(file(text))
+    assert table.lines == range(3, 9003) and np.array_equal(table.matrix([0, 1]), values)
+    with pytest.raises(Error, match=r"csv:9003: row 9001, column 'y' holds 'oops'"):
+        read_table(file(text + form.format(1, "oops"))).matrix([0, 1])
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "rows"),
+    [
+        ("1,2\n", None, [[1, 2]]),
+        ("0,1,2,3\n4,5,6,7\n", None, [[0, 1, 2, 3], [4, 5, 6, 7]]),
+        ("0,1,2,3\n0.5,1.0,2.0,3.0\n", ["0", "1", "2", "3"], [[0.5, 1, 2, 3]]),
+        (",0\n0,5\n1,6\n", ["", "0"], [[0, 5], [1, 6]]),
+        ('"a" "b"\n"1" 0.5 2\n"2" 1 3\n', ["", "a", "b"], [[1, 0.5, 2], [2, 1, 3]]),
+        ("value\n1,5\n2\n3,25\n", ["value"], [[1.5], [2], [3.25]]),
+        ("1,234;2,345\n3,456;4,567\n", None, [[1.234, 2.345], [3.456, 4.567]]),
+        ("1.234;0,5\n987;1,25\n", None, [[1234, 0.5], [987, 1.25]]),
+        ("1.234\t2.345\n3.456\t4.567\n", None, [[1.234, 2.345], [3.456, 4.567]]),
+        ("a,b\nTRUE,false\nTrue,FALSE\n", ["a", "b"], [[1, 0], [1, 0]]),
+        ("1\t\t3\n4\t5\t6\n7\t8\t\n", None, [[1, np.nan, 3], [4, 5, 6], [7, 8, np.nan]]),
+        ("NA,NA\n1,2\n", None, [[np.nan, np.nan], [1, 2]]),
+    ],
+)
+def test_numbers_and_headers_are_told_apart(file, text, names, rows):
+    table = read_table(file(text))
+    assert table.names == names
+    np.testing.assert_array_equal(table.matrix(range(len(table.columns)), gaps=True), rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", "no data"),
+        ("a,b\n", "no rows of data"),
+        ("1,2,3\n4,5\n6,7,8\n9,1,2\n", r"csv:2: this row has 2 cells, but others have 3"),
+        ("1,2\n3,4,5\n6,7\n8,9\n", r"csv:2: this row has 3 cells"),
+        ("1,5\n3,4,5\n6,7,8\n", r"csv:1: this row has 2 cells"),
+        ('1,2,"a\n3,4,b\n5,6,c\n', "csv:1: .*quotation mark"),
+        ("about 1,2\n3,4\n5,6\n", "csv:1: .*'about 1'"),
+        ("x,y\n1,\n2,3\n", "csv:2: row 1, column 'y' has no value"),
+        ("1,2\n3,inf\n", "csv:2: .*not a finite number"),
+        ("1,234\t5\n2,345\t6\n", "thousands or decimals"),
+    ],
+)
+def test_a_doubtful_row_is_refused_by_its_line(file, text, words):
+    with pytest.raises(Error, match=words):
+        read_table(file(text)).matrix([0, 1])
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [(FORMS["title"], "csv:1: passed over"), (FORMS["totals"], "csv:5: passed over"), ("1\n\n2\n", "csv:2:")],
+)
+def test_a_line_that_is_passed_over_is_reported(file, caplog, text, note):
+    read_table(file(text))
+    assert note in caplog.text
+
+
+def test_a_class_named_like_a_comment_or_a_total_keeps_its_rows(file):
+    assert len(read_table(file("#a,1\n#b,2\n%c,3\nTotal,9\n"))) == 4
+
+
+def test_a_workbook_gives_its_data_sheet(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes"])
+    sheet = book.create_sheet("data")
+    for row in [
+        [],
+        [None, "Title"],
+        [None, "x", "y", "day"],
+        *([None, n, "0,5", datetime.date(2024, 1, n)] for n in (1, 2)),
+    ]:
+        sheet.append(row)
+    book.save(path := tmp_path / "book.XLSX")
+    table = read_table(path)
+    assert contents(table) == (["x", "y", "day"], [[1, 0.5], [2, 0.5]], ["2024-01-01", "2024-01-02"])
+    assert table.place(0).endswith(":4")
+    with pytest.raises(Error, match="Did you mean 'data'"):
+        read_table(path, sheet="dat")
+
+
+@pytest.mark.parametrize("name", ["a.npy", "a.xlsx"])
+def test_truncated_and_empty_files_are_refused(tmp_path, name):
+    path = tmp_path / name
+    np.save(path, np.eye(30)) if name == "a.npy" else openpyxl.Workbook().save(path)
+    for size in (600, 20, 0):
+        path.write_bytes(path.read_bytes()[:size])
+        with pytest.raises(Error, match=name):
+            read_table(path)
+
+
+def test_pickled_arrays_are_refused(tmp_path):
+    np.save(tmp_path / "a.npy", np.array([{}], object))
+    with pytest.raises(Error, match="array of numbers"):
+        read_table(tmp_path / "a.npy")
+
+
+PIECES = [*'012,,;\t \n\n\n"#.-', "a", "from", "to", "NA", "1,5", "Total", "é", "²", "1e400"]
+
+
+@settings(max_examples=400, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
+def test_any_text_reads_or_is_an_error(file, text):
+    with contextlib.suppress(Error):
+        table = read_table(file(text))
+        assert {len(column.numbers) for column in table.columns} == {len(table)} and len(table)
+    with contextlib.suppress(Error):
+        wiring = read_wiring(file(text))
+        assert set(wiring.source) | set(wiring.target) <= set(range(len(wiring.names)))
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("iris.csv", (150, 5)),
+        ("sonar.csv", (208, 61)),
+        ("seeds_dataset.txt", (210, 8)),
+        ("cities.dat", (10, 2)),
+        ("santafelaser.csv", (10093, 1)),
+        ("pict.dat", (1, 11 * 1024)),
+    ],
+)
+def test_public_tables_read_as_they_are(public, caplog, name, shape):
+    table = read_table(public / name)
+    assert (len(table), len(table.columns)) == shape and table.names is None and not caplog.text
+    assert all(column.is_text or np.isfinite(column.numbers).all() for column in table.columns)
