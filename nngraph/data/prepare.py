@@ -19,13 +19,15 @@ from nngraph.tables.table import from_array
 Targets = Literal["required", "optional", "none"]
 Rows = Literal["ticks", "samples"] | None
 
+_PLAIN = Source()
+
 
 def prepare(graph: Graph, data: Any, *, targets: Targets, rows: Rows = None, learn: bool = True) -> Dataset:
     """The samples in a phase's `data`, or in a pair ``(X, Y)`` from Python.
 
     With `learn`, the network takes note of the classes and the columns, and fits each unfitted ``scale``.
     """
-    options = data if isinstance(data, Source) else FileData.model_construct()
+    options = data if isinstance(data, Source) else _PLAIN
     loaded = _load(graph, data, targets, rows, options)
     values, labels = None, None
     if targets != "none" and loaded.targets:

@@ -42,7 +42,8 @@ def read_columns(layout: Layout, head: list[Row], text: str, delimiter: str) -> 
         or ('"' in text and not _plainly_quoted(layout, text, table))
     ):
         return None
-    columns = [_column(values, layout.mark, " " in text) for values in table.columns]
+    padded = delimiter != " " and " " in text
+    columns = [_column(values, layout.mark, padded) for values in table.columns]
     if _has_odd_lines(columns[0]):
         return None
     return finish(layout, columns, range(layout.first, layout.first + len(table)))
