@@ -14,6 +14,7 @@ COMMANDS = {
     "run": "run",
     "train": "train",
     "draw": "draw",
+    "view": "view",
 }
 """Each command, and the module of this package that has a function of its name."""
 

@@ -94,10 +94,8 @@ def _bends(
     if source is target and source.form == "ring" and source.size > LEGIBLE["column"]:
         # A short chord would hide behind the neurons between its ends, so it bows toward the middle.
         inward = np.sign(((source.centre - start) / way).imag)
-        return [
-            0.55 * inward * length * max(0, 1 - length / source.half.real / 1.8) ** 2
-            + (3 + 12 * earlier) * shared
-        ]
+        shortness = max(0, 1 - length / source.half.real / 1.8)
+        return [0.55 * inward * length * shortness**2 + (3 + 12 * earlier) * shared]
     if source is target or ("cloud" in (source.form, target.form) and not link.bundled):
         return [(0.06 * length + 12 * earlier) * (shared or (source.form == "cloud" and source is target))]
     steps = np.array([0, 10, 20, 32, 44, 58, 74, 92, 115, 145, 190, 250]) * (1 + length / 1500)

@@ -1,0 +1,90 @@
+"""The live page's server. It answers its own page on this computer, and nothing else."""
+
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from nngraph.errors import Error
+from nngraph.page.document import LIVE, document
+from nngraph.page.live import Live, Run, View
+from nngraph.spec import validate
+
+LOOPBACK = "127.0.0.1"
+MOST_BYTES = 20_000_000
+"""The largest request."""
+HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
+
+
+def application(live: Live) -> Starlette:
+    """Every route there is. None of them takes a path."""
+    page = document(LIVE)
+    routes = [
+        Route("/", lambda request: HTMLResponse(page)),
+        Route("/status", lambda request: JSONResponse(live.status())),
+        _action("/network", View, live.network),
+        _action("/picture", View, live.picture),
+        _action("/run", Run, live.run),
+        _action("/train", View, live.train),
+        _action("/stop", View, live.stop),
+    ]
+    guards = [
+        Middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"], www_redirect=False),
+        Middleware(BaseHTTPMiddleware, dispatch=_own_origin_only),
+    ]
+    return Starlette(routes=routes, middleware=guards)
+
+
+async def _own_origin_only(request: Request, answer: RequestResponseEndpoint) -> Response:
+    """Another site may link to the page, but not ask anything of it."""
+    own = f"http://{request.headers['host']}"
+    foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site") and request.url.path != "/"
+    if foreign or request.headers.get("origin", own) != own:
+        return JSONResponse({"error": "Requests from other origins are refused."}, 403)
+    response = await answer(request)
+    response.headers.update(HEADERS)
+    return response
+
+
+def _action(path: str, model: type, act: Callable[[Any], Any]) -> Route:
+    async def endpoint(request: Request) -> Response:
+        if int(request.headers.get("content-length", MOST_BYTES + 1)) > MOST_BYTES:
+            return JSONResponse(
+                {"error": f"A request must state a length of at most {MOST_BYTES:,} bytes."}, 413
+            )
+        try:
+            body = await request.json()
+        except (ValueError, RecursionError):
+            return JSONResponse({"error": "The request is not JSON."}, 400)
+        try:
+            return JSONResponse(await run_in_threadpool(act, validate(model, body)) or {})
+        except Error as error:
+            return JSONResponse({"error": str(error)}, 400)
+
+    return Route(path, endpoint, methods=["POST"])
+
+
+def listen(port: int = 0) -> socket.socket:
+    """A socket that only this computer can reach. Port 0 is any free one."""
+    try:
+        return socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (")[0].lower()
+        raise Error(f"cannot listen on port {port}: {cause}. Choose another, or leave it out.") from None
+
+
+def serve(live: Live, listener: socket.socket) -> None:
+    """Answer until Ctrl-C."""
+    config = uvicorn.Config(application(live), log_level="warning", timeout_graceful_shutdown=1)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

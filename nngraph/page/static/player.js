@@ -1,0 +1,70 @@
+// A recorded run, to play or scrub. Each frame has a tick's values, net inputs and readings.
+
+class Player {
+  constructor(onframe) {
+    this.onframe = onframe;
+    this.frames = [];
+    this.columns = new Map();
+    $("play").onclick = () => this.toggle();
+    $("tick").oninput = () => {
+      this.pause();
+      this.go($("tick").valueAsNumber);
+    };
+  }
+
+  get frame() {
+    return this.frames[this.position];
+  }
+
+  // A neuron's entry in this frame's `values` or `nets`.
+  read(kind, neuron) {
+    return this.frame?.[kind]?.[this.columns.get(neuron)] ?? undefined;
+  }
+
+  clear() {
+    this.load({ neurons: [], frames: [], outcome: "" });
+  }
+
+  // Shows a recording's last frame. One that goes on from the last is added to it, within the memory allowed.
+  load({ neurons, frames, outcome }, goesOn = false) {
+    this.pause();
+    this.frames = (goesOn ? [...this.frames, ...frames] : frames).slice(-Math.ceil(5e6 / (neurons.length + 1)));
+    this.columns = new Map(neurons.map((neuron, column) => [neuron, column]));
+    this.scale = this.frames.reduce((most, frame) => Math.max(most, frame.largest), 0) || 1;
+    $("outcome").textContent = outcome;
+    $("player").hidden = !this.frames.length;
+    $("tick").max = Math.max(this.frames.length - 1, 0);
+    $("low").textContent = written(-this.scale, 2);
+    $("high").textContent = written(this.scale, 2);
+    this.go(this.frames.length - 1);
+  }
+
+  go(position) {
+    $("tick").value = this.position = position;
+    $("clock").value = this.frame ? `tick ${this.frame.tick} of ${this.frames.at(-1).tick}` : "";
+    $("tick").ariaValueText = $("clock").value;
+    listFacts($("readings"), this.frame?.readings ?? []);
+    this.onframe();
+  }
+
+  play(from = this.position < this.frames.length - 1 ? this.position : 0) {
+    this.pause();
+    this.go(from);
+    $("play").textContent = "Pause";
+    const advance = () => {
+      if (this.position < this.frames.length - 1) this.go(this.position + 1);
+      if (this.position >= this.frames.length - 1) this.pause();
+    };
+    this.timer = setInterval(advance, Math.max(30, Math.min(450, 5000 / (this.frames.length - from))));
+  }
+
+  pause() {
+    this.timer = clearInterval(this.timer);
+    $("play").textContent = "Play";
+  }
+
+  toggle() {
+    if (this.timer) this.pause();
+    else if (this.frames.length) this.play();
+  }
+}
