@@ -125,7 +125,7 @@ def save_trace(path: Path, graph: Graph, results: list[Result], unit: str) -> No
     """Write one row for each tick of each sample or sequence, with a column for each neuron."""
     traces: list[Floats] = []
     for result in results:
-        values = np.concatenate([result.trace[name] for name in graph.nodes], axis=-1)
+        values = result.trace.of()
         runs = values if values.ndim == 3 else values[None]
         traces += [run[:ticks] for run, ticks in zip(runs, np.atleast_1d(result.ticks), strict=True)]
     lengths = list(map(len, traces))

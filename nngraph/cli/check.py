@@ -94,11 +94,9 @@ def _try_data(graph: Graph) -> None:
     from nngraph.spec.phases import Supervised
 
     for at, phase in enumerate(graph.spec.train):
-        if phase.data is not None:
-            try:
-                if isinstance(phase, Supervised):
-                    prepare(graph, phase.data, targets="required", rows=phase.rows, learn=False)
-                else:
-                    prepare(graph, phase.data, targets="none", learn=False)
-            except Error as error:
-                terminal.warn(f"warning: train[{at}].data cannot be used: {error}")
+        rows, needed = getattr(phase, "rows", None), isinstance(phase, Supervised)
+        try:
+            if phase.data is not None:
+                prepare(graph, phase.data, targets="required" if needed else "none", rows=rows, learn=False)
+        except Error as error:
+            terminal.warn(f"warning: train[{at}].data cannot be used: {error}")

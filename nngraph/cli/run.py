@@ -45,7 +45,7 @@ def _temperature(ctx: click.Context, param: click.Parameter, text: str | None) -
     type=click.Choice(["samples", "ticks"]),
     help="Read rows as separate samples or as the ticks of a sequence. Default: as trained, else samples.",
 )
-@click.option("--ticks", type=click.IntRange(0), metavar="N", help="Run exactly N ticks, settled or not.")
+@click.option("--ticks", type=click.IntRange(1), metavar="N", help="Run exactly N ticks, settled or not.")
 @click.option("--columns", metavar="A,B", help="The input columns, by name, position from 0 or range (0:4).")
 @click.option(
     "--clamp", metavar="REF=VALUES", multiple=True, callback=arguments.assignments, help="Hold these neurons."

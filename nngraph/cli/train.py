@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import zip_longest
 from math import nan
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,7 +14,7 @@ from nngraph.cli import arguments, terminal
 from nngraph.errors import Error
 
 if TYPE_CHECKING:
-    from nngraph.learn.history import History
+    from nngraph.learn.history import History, Score
     from nngraph.network import Network
 
 MOST_CLASSES = 12
@@ -48,7 +48,7 @@ def train(spec: Path, output: Path | None, data: Path | None, history: Path | No
     output = _destination(net, spec, output)
     try:
         with terminal.progress() as progress:
-            record, interrupted = net.fit(data, progress=progress), False
+            record, interrupted = net.fit(progress=progress, **_other_data(net, data)), False
     except Interrupted as stop:
         record, interrupted = stop.history, True
     net.save(output)
@@ -70,27 +70,48 @@ def _destination(net: Network, spec: Path, output: Path | None) -> Path:
     return output
 
 
+def _other_data(net: Network, path: Path | None) -> dict[str, Any]:
+    """The option that puts `path` in the place of the spec's file, with the same columns and test share."""
+    from nngraph.spec.data import FileData
+
+    if path is None:
+        return {}
+    own = next((phase.data for phase in net.core.spec.train if phase.data is not None), None)
+    file = str(path.absolute())
+    return {"data": own.model_copy(update={"file": file}) if isinstance(own, FileData) else file}
+
+
 def _report(history: History) -> None:
-    phases = history.phases or [history]
-    for at, phase in enumerate(phases, 1):
-        name = f"Phase {at}, {phase.rule}" if len(phases) > 1 else phase.rule
+    for at, phase in enumerate(history.phases, 1):
+        name = f"Phase {at}, {phase.rule}" if len(history.phases) > 1 else phase.rule
         terminal.say(f"{name}: {phase.reason}", fg="yellow" if phase.missed else None)
-    scores = history.scores
-    if scores:
-        classes = any(score.accuracy is not None for score in scores.values())
-        rows = [(name, s.loss, f"{s.accuracy:.1%}" if classes else "") for name, s in scores.items()]
-        terminal.say()
-        terminal.table(("", "loss", "accuracy" if classes else ""), rows)
-        terminal.say()
-        name, score = list(scores.items())[-1]
-        if classes and score.accuracy < 1 and len(score.classes) <= MOST_CLASSES:
-            counts = [
-                (label, *row) for label, row in zip(score.classes, score.confusion.tolist(), strict=True)
-            ]
-            terminal.table(("true \\ given", *score.classes), counts, f"Classes of the {name} samples")
-            terminal.say()
-    if any(phase.missed for phase in phases):
+    if history.scores:
+        _show_scores(history.rule, history.scores)
+    if history.missed:
         terminal.warn("warning: training failed to reach its goal.")
+
+
+def _show_scores(rule: str, scores: dict[str, Score]) -> None:
+    name, last = list(scores.items())[-1]
+    columns: dict[str, list[Any]] = {"data": list(scores)}
+    columns["mean distance" if rule == "kohonen" else "loss"] = [score.loss for score in scores.values()]
+    if last.accuracy is not None:
+        shares = [f"{score.accuracy or 0:.1%}" for score in scores.values()]
+        columns["accuracy" if last.classes else "stable patterns"] = shares
+    elif last.rmse is not None:
+        columns["rms error"] = [score.rmse for score in scores.values()]
+    terminal.say()
+    terminal.table(list(columns), zip(*columns.values(), strict=True))
+    terminal.say()
+    if (
+        last.classes
+        and last.confusion is not None
+        and last.accuracy != 1
+        and len(last.classes) <= MOST_CLASSES
+    ):
+        counts = [(label, *row) for label, row in zip(last.classes, last.confusion.tolist(), strict=True)]
+        terminal.table(("true \\ given", *last.classes), counts, f"Classes in the {name} data")
+        terminal.say()
 
 
 def _save_history(path: Path, history: History) -> None:
@@ -98,7 +119,7 @@ def _save_history(path: Path, history: History) -> None:
 
     rows = [
         (at, phase.rule, epoch, loss, validation)
-        for at, phase in enumerate(history.phases or [history], 1)
+        for at, phase in enumerate(history.phases, 1)
         for epoch, (loss, validation) in enumerate(
             zip_longest(phase.loss, phase.validation, fillvalue=nan), 1
         )
