@@ -33,12 +33,13 @@ def decide(graph: Graph, values: Floats) -> Ints:
 def implied(graph: Graph, targets: Floats) -> list[str] | None:
     """The classes of numeric targets that mark one of the outputs, or one of a lone output's two values."""
     low, high, bounded = levels(graph, graph.outputs)
-    known = targets[~np.isnan(targets).any(axis=1)]
-    if not known.size or not ((known == low) | (known == high)).all():
-        return None
+    for rows in targets[:1], targets:  # The first row alone rules out most data.
+        if not ((rows == low) | (rows == high) | np.isnan(rows)).all():
+            return None
     if len(low) == 1:
         return _learnt(graph) or ([f"{low[0]:g}", f"{high[0]:g}"] if bounded[0] else None)
-    one_hot = ((known == high).sum(axis=1) == 1).all()
+    ones = np.ones(len(low))  # A product counts along short rows faster than `sum` does.
+    one_hot = (((targets == high) @ ones == 1) | (np.isnan(targets) @ ones > 0)).all()
     return (_labels(graph) or _learnt(graph) or list(map(str, range(len(low))))) if one_hot else None
 
 
@@ -47,14 +48,14 @@ def encode(graph: Graph, parts: list[Table]) -> tuple[Floats, list[str] | None]:
     size, width = len(graph.outputs), len(parts[0].columns)
     if width == 1 and _are_classes(graph, parts):
         return _encode_classes(graph, parts)
-    values = np.concatenate([part.matrix(range(width), gaps=True) for part in parts])
+    matrices = [part.matrix(range(width), gaps=True) for part in parts]
     if width != size:
         raise Error(
             f"each row has {counted(width, 'target')}, but the network has {counted(size, 'output')}. "
             "Give a number for each output, or one class label.",
             place=parts[0].source,
         )
-    return suited(graph, graph.outputs, values), None
+    return suited(graph, graph.outputs, np.concatenate(matrices) if len(parts) > 1 else matrices[0]), None
 
 
 def remember(graph: Graph, classes: list[str]) -> None:
@@ -89,8 +90,10 @@ def _are_classes(graph: Graph, parts: list[Table]) -> bool:
     values = values[~np.isnan(values)]
     if np.isinf(values).any() or (values != np.rint(values)).any():
         return False
-    if len(graph.outputs) > 1 or any(part.columns[0].words.any() for part in parts):
+    if len(graph.outputs) > 1:
         return True
+    if any(part.columns[0].words.any() for part in parts):
+        return bool(levels(graph, graph.outputs)[2][0])
     if known := _learnt(graph):
         return bool(np.isin(values, np.array(list(map(number, known)), float)).all())
     # Two whole numbers that a lone output cannot both reach, such as 1 and 2 for a sigmoid.
@@ -106,10 +109,14 @@ def _encode_classes(graph: Graph, parts: list[Table]) -> tuple[Floats, list[str]
         uses.update(dict(zip(found, np.bincount(codes).tolist(), strict=True)))
     seen = [name for name, _ in uses.most_common() if name not in MISSING]
     classes = _classes(graph, seen, parts)
-    chosen = np.concatenate([_positions(part, classes) for part in parts])[:, None]
     low, high, _ = levels(graph, graph.outputs)
-    targets = np.where(chosen == (np.arange(len(low)) if len(low) > 1 else 1), high, low)
-    return np.where(chosen < 0, np.nan, targets), classes
+    chosen = np.concatenate([_positions(part, classes) for part in parts])
+    targets = np.tile(low.astype(graph.dtype), (len(chosen), 1))
+    rows = np.flatnonzero(chosen >= (len(low) == 1))
+    neurons = chosen[rows] - (len(low) == 1)  # A lone output is high for the second class.
+    targets[rows, neurons] = high[neurons]
+    targets[chosen < 0] = np.nan
+    return targets, classes
 
 
 def _classes(graph: Graph, seen: list[str], parts: list[Table]) -> list[str]:

@@ -11,7 +11,9 @@ from nngraph.spec.data import FileData
 from nngraph.tables.cells import fold, is_date
 from nngraph.tables.table import Table, log
 
-_ROW_NAMES = re.compile(r"#|(row|sample|case|record)?(id|index|idx)|row|(row|sample)(no|nr|number)|unnamed:0")
+_ROW_NAMES = re.compile(
+    r"(row|sample|case|record)?(id|index|idx)|(row|sample)(no|nr|number)|row|#|unnamed:0|date(time)?|timestamp"
+)
 _COUNTERS = re.compile(r"n|no|nr|num|number|i|sample|obs")
 _CLOCKS = re.compile(r"t|time|tick|step")
 _RANGE = re.compile(r"(-?\d+)?:(-?\d+)?")
@@ -100,7 +102,9 @@ def _known(graph: Graph, table: Table, needs: Needs) -> tuple[list[int] | None, 
         return inputs, _recall(
             table, trained.targets or [], needs.inputs
         ) if by_position or table.names else None
-    return (_recall(table, list(_input_names(graph)), -1) if table.names and needs.inputs else None), None
+    # A lone input named x says too little: in a table headed t, x it is t.
+    by_neuron = table.names and needs.inputs > 1
+    return (_recall(table, list(_input_names(graph)), needs.inputs) if by_neuron else None), None
 
 
 def _input_names(graph: Graph) -> Iterator[str]:

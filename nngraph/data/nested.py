@@ -11,6 +11,8 @@ from nngraph.errors import Error
 
 def as_array(value: Any, name: str) -> np.ndarray | None:
     """The array of numbers or labels that `value` is; None if its entries differ in length."""
+    if isinstance(value, np.ma.MaskedArray):
+        value = np.where(value.mask, np.nan, value.data)
     try:
         array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
     except ValueError:

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from math import isnan
 from typing import NamedTuple
 
 import numpy as np
 
-from nngraph.errors import Error
+from nngraph.errors import Error, counted
 from nngraph.tables import cells
 from nngraph.tables.table import Column, Table, log
 
@@ -73,13 +74,13 @@ def judge(source: str, head: list[Row], is_header: HeaderTest | None = None) -> 
         raise Error("there is a header, but no rows of data below it.", place=source)
     counts = rows[start] if _only_counts(rows[start], width) and start + 1 < len(rows) else None
     data = rows[start + bool(counts) :]
+    least = max((row.length for row in data if len(row.cells) == width), default=width)
     above = rows[:start] or _commented_header(head, data[0])
-    header = _header(above, width)
+    header = _header(above, data, width, least)
     for row in rows[:start]:
         if row is not header:
             log.warning(f"{source}:{row.line}: passed over as a title: {' '.join(row.filled)[:60]!r}")
-    least = max((row.length for row in data if len(row.cells) == width), default=width)
-    return Layout(source, data[0].line, width, least, header and _names(header, data, width), counts)
+    return Layout(source, data[0].line, width, least, header and _names(header, width, least), counts)
 
 
 def _kind(cell: str) -> str:
@@ -90,6 +91,9 @@ def _kind(cell: str) -> str:
 def _first_data(rows: list[Row], body: list[Row], is_header: HeaderTest | None) -> int:
     """The first row with a number where the rows below have numbers, or with a name that they have too."""
     numeric = {at for row in body[-10:] for at, cell in enumerate(row.cells[:50]) if _kind(cell) == "number"}
+    wordy = list(takewhile(lambda row: 0 in numeric and _kind(row.cells[0]) == "word", rows))
+    if wordy and {_kind(cell) for cell in wordy[-1].filled} == {"word"}:
+        return len(wordy)  # Whatever stands above a header is a title, even if it has numbers in it.
     for at, row in enumerate(rows):
         heads = (is_header and is_header(row.cells)) or _is_title(row, body)
         if (heads and not _recurs(row, rows)) or (at == 0 and _numbers_columns(row, rows[1:])):
@@ -115,7 +119,7 @@ def _recurs(row: Row, rows: list[Row]) -> bool:
     words = {cell for cell in row.filled[:50] if _kind(cell) == "word"}
     below = (other for other in rows if other.line > row.line)
     # The names above a matrix come again, but only as the names of its rows.
-    return any(words.intersection(other.cells[len(row.cells) > 2 :]) for other in below)
+    return any(words.intersection(other.filled[len(row.cells) > 2 :]) for other in below)
 
 
 def _numbers_columns(row: Row, below: list[Row]) -> bool:
@@ -147,21 +151,21 @@ def _commented_header(head: list[Row], first: Row) -> list[Row]:
     return []
 
 
-def _header(above: list[Row], width: int) -> Row | None:
+def _header(above: list[Row], data: list[Row], width: int, least: int) -> Row | None:
     """Of the rows above the data, the one that names the most columns."""
-    fitting = [
-        row for row in above if row.length <= width and (2 * len(row.filled) > width or row.length == width)
-    ]
+    # R gives the column of row names no cell in the header.
+    row_names = all(
+        row.cells[0] == str(at) or _kind(row.cells[0]) == "word" for at, row in enumerate(data, 1)
+    )
+    whole = (row for row in above if len(row.cells) >= least - row_names and row.length <= width)
+    fitting = [row for row in whole if 2 * len(row.filled) > width or row.length == width]
     named = (len({cell for cell in row.filled if cell[0] not in "([-"}) for row in fitting)
     return max(zip(named, fitting, strict=True), default=(0, None))[1]
 
 
-def _names(header: Row, data: list[Row], width: int) -> list[str]:
-    names = [cells.label(cell) for cell in header.cells[:width]]
-    firsts = [row.cells[0] for row in data]
-    if len(names) == width - 1 and len(set(firsts)) == len(firsts) and "." not in "".join(firsts):
-        return ["", *names]  # R gives the column of row names no name.
-    return names + [""] * (width - len(names))
+def _names(header: Row, width: int, least: int) -> list[str]:
+    names = [""] * (least - len(header.cells)) + [cells.label(cell) for cell in header.cells]
+    return (names + [""] * width)[:width]
 
 
 def gather(layout: Layout, rows: Iterable[Row]) -> Table:
@@ -184,7 +188,7 @@ def _even(layout: Layout, row: Row) -> list[str]:
 
 def _ragged(layout: Layout, row: Row) -> Error:
     return Error(
-        f"this row has {row.length} cells, but others have {layout.least}. "
+        f"this row has {counted(row.length, 'cell')}, but others have {layout.least}. "
         "Give every row the same cells; write NA for a missing target.",
         place=f"{layout.source}:{row.line}",
     )

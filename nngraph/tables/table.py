@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -69,8 +69,8 @@ class Column:
 
     def _distinct(self) -> tuple[list[str], Ints]:
         if isinstance(self.values, np.ndarray) and self.values.dtype.kind in "biuf":
-            distinct, inverse = np.unique(self.values, return_inverse=True)
-            return list(map(str, distinct)), inverse
+            distinct = np.unique(self.values)
+            return list(map(str, distinct)), np.searchsorted(distinct, self.values)
         seen: dict[str, int] = {}
         codes = [seen.setdefault("" if cell is None else str(cell), len(seen)) for cell in self.values]
         return list(seen), np.array(codes, np.int64)
@@ -88,20 +88,21 @@ class Table:
     """Each row's line in the file."""
     counts: tuple[int, ...] = ()
     """A first line that counts what follows, such as a graph's nodes and edges."""
+    array: np.ndarray | None = None
+    """All the columns at once, if they came as one array of numbers."""
 
     def __len__(self) -> int:
         return len(self.columns[0].values) if self.columns else 0
 
     def rows(self, rows: slice) -> Table:
         """The table with only these rows."""
-        return replace(
-            self, columns=[column[rows] for column in self.columns], lines=self.lines and self.lines[rows]
-        )
+        columns = [column[rows] for column in self.columns]
+        return Table(self.source, columns, self.names, self.lines and self.lines[rows], self.counts)
 
     def only(self, columns: Sequence[int]) -> Table:
         """The table with only these columns, which keep their names or positions for messages."""
         names = [self.names[at] if self.names else str(at) for at in columns]
-        return replace(self, columns=[self.columns[at] for at in columns], names=names)
+        return Table(self.source, [self.columns[at] for at in columns], names, self.lines)
 
     def place(self, row: int) -> str:
         """Where a row is, for a message."""
@@ -152,6 +153,8 @@ class Table:
         """These columns as ``[row][column]``. Every cell must be a finite number, or missing if `gaps`."""
         if not columns:
             return np.empty((len(self), 0))
+        if self.array is not None and columns == range(len(self.columns)) and np.isfinite(self.array).all():
+            return self.array
         values = np.array([self.columns[at].numbers for at in columns])
         if not np.isfinite(values).all():
             words = np.array([self.columns[at].words for at in columns])
@@ -176,7 +179,8 @@ class Table:
 
 def from_array(array: Any, source: str) -> Table:
     """The table of an array with one or two axes."""
-    return Table(source, [Column(values) for values in (array.T if array.ndim == 2 else [array])])
+    rows = array if array.ndim == 2 else array[:, None]
+    return Table(source, list(map(Column, rows.T)), array=rows if rows.dtype.kind == "f" else None)
 
 
 def from_frame(frame: Any, source: str) -> Table:

@@ -17,9 +17,11 @@ from nngraph.tables.table import Table, log
 
 _THING = r"(neuron|node|cell|unit|vertex|synaptic|syn|root|pt|body|name|id|[_ -])"
 _USUAL = {
-    "from": re.compile(rf"{_THING}*(from|source|src|pre|sender|sending|origin|start){_THING}*|{_THING}+[1a]"),
+    "from": re.compile(
+        rf"{_THING}*(from|source|src|pre|sender|sending|origin|start|parent){_THING}*|{_THING}+[1a]"
+    ),
     "to": re.compile(
-        rf"{_THING}*(to|target|tgt|dst|dest|destination|post|receiver|receiving|end){_THING}*|{_THING}+[2b]"
+        rf"{_THING}*(to|target|tgt|dst|dest|destination|post|receiver|receiving|end|child){_THING}*|{_THING}+[2b]"
     ),
     "weight": re.compile(
         r"(edge|syn|n|num|numberof)?(weights?|w|value|strength|count|synapses|connections|nbr)"
@@ -54,6 +56,8 @@ def read_wiring(
     names, ends = _neurons(table, sources, targets)
     kept = _matching(table, where or {})
     if weights is None:
+        if not table.names and len(table) > 2 and table.columns[sources].is_text and ends[1:].min() > 1:
+            log.warning(f"{table.place(0)}: read as a connection. If it is a header, write from,to instead")
         return Wiring(names, ends[kept, 0], ends[kept, 1], None)
     values = table.columns[weights].numbers
     if (bad := kept & ~np.isfinite(values)).any():
@@ -137,14 +141,24 @@ def _columns(table: Table, given: dict[str, Any], where: Mapping[Any, Any]) -> t
                 remedy = "A wiring file has the columns from, to and weight, or is a square matrix."
                 raise Error(f"there is no column for `{end}`. {remedy}", place=table.source)
             found[end] = spare.pop(0)
+    return found["from"], found["to"], found["weight"] if "weight" in found else _weights(table, spare)
+
+
+def _weights(table: Table, spare: list[int]) -> int | None:
+    """The one column of numbers that is left, if there is one."""
+    if any(table.columns[at].text(0).startswith("{'") for at in spare):
+        remedy = "Write the file with NetworkX's write_weighted_edgelist."
+        raise Error(f"the rows end in attributes in braces, which are not read. {remedy}", place=table.source)
     numeric = [at for at in spare if not table.columns[at].is_text]
-    if "weight" not in found and len(numeric) > 1:
+    if len(numeric) > 1:
         raise Error(
             f"the weights may be in {' or '.join(map(table.title, numeric[:3]))}. Say which with `weight`. "
             f"If this is a matrix, make it square: it has {len(table)} rows of {len(table.columns)} cells.",
             place=table.source,
         )
-    return found["from"], found["to"], found.get("weight", numeric[0] if numeric else None)
+    if numeric and table.names:
+        log.warning(f"{table.source}: {table.title(numeric[0])} is read as the weights")
+    return numeric[0] if numeric else None
 
 
 def _partners(table: Table, one: int, other: int) -> bool:

@@ -30,6 +30,7 @@ def train(graph, data, targets="required", **options):
         ("a,b,t\n5,6,1\n7,8,0\n3,4,1\n", {}),
         (",a,b,t\n0,5,6,1\n1,7,8,0\n2,3,4,1\n", {}),
         ("ID,a,b,t\n17,5,6,1\n9,7,8,0\n4,3,4,1\n", {}),
+        ("date,a,b,t\n45000,5,6,1\n45007,7,8,0\n45014,3,4,1\n", {}),
         ("1,5,6,1\n2,7,8,0\n3,3,4,1\n", {}),
         ("2024-01-01,5,6,1\n2024-01-02,7,8,0\n2024-01-03,3,4,1\n", {}),
         ("a,b,t,remark\n5,6,1,ok\n7,8,0,ok\n3,4,1,odd\n", {}),
@@ -58,6 +59,10 @@ def test_named_columns_are_matched_by_name(network):
         inputs(graph, file("petal width,agee\n1,2\n"))
 
 
+def test_a_lone_input_is_the_first_column_whatever_its_name(network):
+    assert train(network({}, {}), file("t,x\n0.5,7\n")).inputs.tolist() == [[0.5]]
+
+
 def test_a_counting_column_is_not_guessed_at(network):
     graph, path = network(TWO, {}), file("".join(f"{n},7,9\n" for n in range(6)))
     with pytest.raises(Error, match="row number or the first input"):
@@ -71,6 +76,7 @@ def test_a_counting_column_is_not_guessed_at(network):
     [
         (([[1, 2], [NAN, 4]], [0, 1]), "X: row 1: column 0 has no value"),
         (([[1, 2], [None, 4]], [0, 1]), "X: row 1: column 0 has no value"),
+        ((np.ma.masked_equal([[1, 2]], 2), [0]), "X: row 0: column 1 has no value"),
         (([[1, "a"]], [0]), "'a', which is not a finite number"),
         (([[1, 2], [3]], [0, 1]), "differ in length"),
         (([[1, 2, 3]], [0]), "3 columns, but the network takes 2"),

@@ -29,6 +29,7 @@ FORMS = {
     "quotes": "\n".join('"' + line.replace(",", '","') + '"' for line in CLEAN.split()),
     "empty rows": "\n" + CLEAN.replace("cd\n", "cd\n\n,,\n  \n") + ",,\n",
     "title": "Results of 2024\n\n" + CLEAN,
+    "title with a number": "Run number 7\n" + CLEAN.replace(",", " "),
     "title in a sheet": "Results,,\n,,\n" + CLEAN,
     "comments": "# made: today\n" + CLEAN.replace("cd\n", "cd\n# 9,9,xx\n"),
     "header in a comment": "# " + CLEAN.replace(",", " "),
@@ -79,6 +80,7 @@ def test_a_large_table_is_read_by_arrow_with_every_digit_and_its_lines(file, for
         ("1.234\t2.345\n3.456\t4.567\n", None, [[1.234, 2.345], [3.456, 4.567]]),
         ("a,b\nTRUE,false\nTrue,FALSE\n", ["a", "b"], [[1, 0], [1, 0]]),
         ("1\t\t3\n4\t5\t6\n7\t8\t\n", None, [[1, np.nan, 3], [4, 5, 6], [7, 8, np.nan]]),
+        ("Run 3, cold\n1,2,3\n4,5,6\n", None, [[1, 2, 3], [4, 5, 6]]),
         ("NA,NA\n1,2\n", None, [[np.nan, np.nan], [1, 2]]),
     ],
 )
@@ -97,6 +99,7 @@ def test_numbers_and_headers_are_told_apart(file, text, names, rows):
         ("1,2\n3,4,5\n6,7\n8,9\n", r"csv:2: this row has 3 cells"),
         ("1,5\n3,4,5\n6,7,8\n", r"csv:1: this row has 2 cells"),
         ('1,2,"a\n3,4,b\n5,6,c\n', "csv:1: .*quotation mark"),
+        ("x,y\n1,2\nx,y\n3,4\n", "csv:3: .*'x'"),
         ("about 1,2\n3,4\n5,6\n", "csv:1: .*'about 1'"),
         ("x,y\n1,\n2,3\n", "csv:2: row 1, column 'y' has no value"),
         ("1,2\n3,inf\n", "csv:2: .*not a finite number"),

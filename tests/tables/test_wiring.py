@@ -80,6 +80,7 @@ def test_where_keeps_every_name_and_only_the_matching_rows(file):
     ("text", "words"),
     [
         ("0 1 5\n1 2 6\n2 0 7\n", "both as a matrix and as a list"),
+        ("a b {'weight': 2}\nb c {'weight': 3}\n", "write_weighted_edgelist"),
         ("a\nb\n", "no column for `to`"),
         ("Target,Weight,Type\na,1,x\nb,2,x\n", "no column for `from`"),
         ("from,to,n,m\na,b,1,2\n", "Say which with `weight`"),
