@@ -104,6 +104,8 @@ def _sound_edge(edge: Any, at: Field, wrong: set[Field], faulty: set[Field]) -> 
 def saved(graph: Graph, path: Path) -> dict[str, Any]:
     """The document to save at `path`: plain values and numeric arrays, with data paths that start from there."""
     fields = _plain(document(to_spec(graph)))
+    if "train" in fields:
+        fields["train"] = [{"rule": phase["rule"]} | phase for phase in fields["train"]]
     for phase in fields.get("train", ()):
         for key in {"data", "validation"} & phase.keys():
             holder, name = (phase[key], "file") if isinstance(phase[key], dict) else (phase, key)

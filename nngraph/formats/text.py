@@ -61,7 +61,7 @@ def array_text(array: np.ndarray, indent: str) -> str:
         rows = decimals(array).tolist()
         step = 4 if array.ndim == 1 else 8 if array.dtype.kind != "f" and array.shape[1] == 2 else 1
         lines = [json.dumps(rows[start : start + step])[1:-1] for start in range(0, len(rows), step)]
-    text = f"[{lines[0]}]" if len(lines) == 1 else f"[\n{inner}" + f",\n{inner}".join(lines) + f"\n{inner}]"
+    text = f"[{lines[0]}]" if len(lines) == 1 else f"[\n{inner}" + f",\n{inner}".join(lines) + "]"
     if "N" in text or "I" in text:
         text = re.sub(r"NaN|-?Infinity", "null", text)
-    return text
+    return re.sub(r"e(?<![.0-9][0-9]e)", ".0e", text)  # Tools that read YAML 1.1 take 1e-05 for a word.

@@ -139,3 +139,12 @@ def set_thresholds(graph: Graph, reference: Any, values: Any) -> None:
         )
     graph.values[graph.threshold_slots[neurons]] = given
     graph.touch()
+
+
+def set_parameters(graph: Graph, values: Any) -> None:
+    """Write all the trainable values."""
+    given = _numbers(values, graph, "parameters")
+    if given.shape not in ((), (graph.trainable,)):
+        raise Error(f"there are {graph.trainable} parameters, not {given.shape}. Give a number for each.")
+    graph.values[: graph.trainable] = given
+    graph.touch()

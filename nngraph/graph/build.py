@@ -81,7 +81,11 @@ class Builder:
             raise Error(self.problems)
         for edge, delay in zip(edges, delays or (), strict=True):
             edge.delay = delay
-        return Graph(self.spec, neurons.nodes, edges, self.inputs, outputs, thresholds, state)
+        graph = Graph(self.spec, neurons.nodes, edges, self.inputs, outputs, thresholds, state)
+        if not fits(graph.values, self.dtype):
+            overflown = [index for index, edge in enumerate(edges) if not fits(edge.weights, self.dtype)]
+            raise Error(too_large(self.dtype, ("edges", index, "weight")) for index in overflown)
+        return graph
 
     def _attempt(self, at: Field, step: Callable[..., T], *arguments: Any) -> T | None:
         """The result of a step, unless it or an earlier one finds a mistake in the part `at`."""
@@ -158,8 +162,6 @@ class Builder:
             raise Error("no weighted connection can run back into `tiles`. Remove it.", ("symmetric",))
         site.allow(edge.size)
         self.supplies.connections += edge.size
-        if not fits(edge.weights, self.dtype):
-            raise Error([too_large(self.dtype, ("weight",))])
         history = (site.spec.delay or 0) * self.neurons.size
         limits.check(history, limits.HISTORY, "delayed values (neurons × delay)", "Shorten it.", ("delay",))
         return edge
@@ -207,8 +209,6 @@ class Builder:
     def _finish_node(self, node: Node, edges: list[Edge]) -> None:
         if node.spec.spectral_radius is not None:
             rescale(node, edges, node.spec.spectral_radius)
-            if not all(fits(edge.weights, self.dtype) for edge in edges):
-                raise Error([too_large(self.dtype, ("spectral_radius",))])
         if node.spec.tiles:
             sources = sum(len(edge.sources) for edge in edges if edge.targets[0] == node.start)
             if sources != len(node.spec.tiles.range):

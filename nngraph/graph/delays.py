@@ -1,6 +1,8 @@
 """The delay of an edge that states none: 0, or 1 if it is feedback and neurons update in parallel."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -47,7 +49,7 @@ class Picture(NamedTuple):
 def infer_delays(picture: Picture, update: str | None, field: Callable[[int], Field]) -> Ints:
     """Every edge's delay. `field` says where an edge is written, for the loops that have two readings."""
     delays, unstated = np.maximum(picture.stated, 0), picture.stated < 0
-    if update in ("serial", "random") or not unstated.any() or _runs_forward(picture):
+    if update in ("serial", "random") or not unstated.any() or _plainly_acyclic(picture):
         return delays
     from scipy.sparse.csgraph import connected_components
 
@@ -64,22 +66,38 @@ def infer_delays(picture: Picture, update: str | None, field: Callable[[int], Fi
     return delays + looped.any(axis=0)
 
 
-def _spans(ends: Ends, values: Ints, count: int) -> tuple[Ints, Ints]:
-    starts = np.searchsorted(ends.edge, np.arange(count))
-    return np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+def _plainly_acyclic(picture: Picture) -> bool:
+    """Whether a small network has no loop even among whole nodes, which is found quicker than SciPy starts."""
+    if len(picture.stated) > 100 or picture.symmetric.any():
+        return False
+    after: dict[int, set[int]] = defaultdict(set)
+    tails, heads = (_nodes_at(ends, picture.owners) for ends in (picture.tails, picture.heads))
+    instant = (picture.stated <= 0).tolist()
+    for edge, node in tails:
+        if instant[edge]:
+            after[node].add(~edge)
+    for edge, node in heads:
+        after[~edge].add(node)
+    try:
+        TopologicalSorter(after).prepare()
+    except CycleError:
+        return False
+    return True
 
 
-def _runs_forward(picture: Picture) -> bool:
-    """Whether every undelayed edge leads to later vertices only, so that there is no loop to look for."""
-    count = len(picture.stated)
-    (_, last), (first, _) = (_spans(ends, ends.vertex, count) for ends in (picture.tails, picture.heads))
-    return bool((((last < first) & ~picture.symmetric) | (picture.stated > 0)).all())
+def _nodes_at(ends: Ends, owners: Ints) -> Iterator[tuple[int, int]]:
+    nodes = owners[ends.vertex]
+    fresh = np.ones(len(nodes), bool)
+    fresh[1:] = (nodes[1:] != nodes[:-1]) | (ends.edge[1:] != ends.edge[:-1])
+    return zip(ends.edge[fresh].tolist(), nodes[fresh].tolist(), strict=True)
 
 
 def _joins_nodes(picture: Picture) -> Bools:
-    count = len(picture.stated)
-    nodes = [_spans(ends, picture.owners[ends.vertex], count) for ends in (picture.tails, picture.heads)]
-    return np.ptp(np.concatenate(nodes), axis=0) > 0
+    """Which edges touch more than one node."""
+    edge, vertex = np.concatenate([picture.tails, picture.heads], axis=1)
+    some_node = np.empty(len(picture.stated), int)
+    some_node[edge] = picture.owners[vertex]
+    return np.bincount(edge, some_node[edge] != picture.owners[vertex]) > 0
 
 
 def _through_hubs(picture: Picture) -> Any:

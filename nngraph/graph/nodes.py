@@ -17,6 +17,8 @@ from nngraph.spec.values import Distribution
 
 PER_NEURON = ("state", "threshold", "bias", "gain", "low", "high", "leak", "tau", "temperature")
 
+LARGEST = {4: float(np.finfo(np.float32).max), 8: float(np.finfo(np.float64).max)}
+
 
 def make_node(name: str, spec: NodeSpec, start: int, supplies: Supplies, dtype: np.dtype) -> Node:
     """The node whose neurons are numbered from `start`."""
@@ -57,7 +59,7 @@ def _misfits(node: Node, dtype: np.dtype) -> Iterator[Problem]:
 
 def fits(values: Any, dtype: np.dtype) -> bool:
     """Whether all these values are finite in this precision."""
-    largest = float(np.finfo(dtype).max)
+    largest = LARGEST[dtype.itemsize]
     if isinstance(values, float):
         return abs(values) <= largest
     return not values.size or (-largest <= values.min() and values.max() <= largest)

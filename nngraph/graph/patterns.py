@@ -20,7 +20,14 @@ def everything(_: str, site: Site) -> Links:
     rows, columns = site.shape
     site.allow(rows * columns)
     i, j = np.arange(rows, dtype=np.int32), np.arange(columns, dtype=np.int32)
+    if site.spec.symmetric and site.is_square and _mirrors_itself(site.spec.weight):
+        below = np.tri(rows, dtype=bool)  # The other half would only be folded onto this one.
+        return Links(np.broadcast_to(i, below.shape)[below], j.repeat(j + 1))
     return Links(np.tile(i, columns), j.repeat(rows))
+
+
+def _mirrors_itself(weight: Any) -> bool:
+    return not isinstance(weight, np.ndarray) or np.array_equal(weight, weight.T)
 
 
 def others(pattern: str, site: Site) -> Links:

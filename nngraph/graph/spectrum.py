@@ -15,8 +15,11 @@ POWER = 24
 """ARPACK is given this power of the matrix. A random matrix's eigenvalues crowd at the rim of a disc,
 where it settles on any of them; the power draws the largest away from the rest."""
 
-EXACT = 500_000
-"""Up to this many connections the radius is found to rounding error, and beyond to about a thousandth."""
+EXACT = 8e9
+"""While neurons × connections is at most this, the radius is found to rounding error."""
+
+EFFORT = 2e9
+"""Beyond that, one pass of Arnoldi's method with about this many multiplications finds it within 0.5%."""
 
 
 def spectral_radius(source: Ints, target: Ints, weights: Floats, size: int) -> float:
@@ -44,48 +47,55 @@ def spectral_radius(source: Ints, target: Ints, weights: Floats, size: int) -> f
 
 
 def _of_component(matrix: Any) -> float:
-    from scipy.sparse.linalg import ArpackError, LinearOperator, eigs
+    from scipy.sparse.linalg import ArpackError
 
     size = matrix.shape[0]
     if matrix.nnz == size:  # A ring: all its eigenvalues have one modulus, which no iteration can separate.
         return np.exp(np.log(np.abs(matrix.data)).mean())
     if size <= DENSE:
         return _of_all_eigenvalues(matrix)
-    rough, start = _growth(matrix, np.random.default_rng(0).standard_normal(size), 2 * POWER)
+    try:
+        if size * matrix.nnz <= EXACT:
+            return _arnoldi(matrix, POWER, k=3, ncv=30, tol=1e-11, maxiter=40)
+        power = int(np.clip(EFFORT / matrix.nnz / 50, 8, 2 * POWER))
+        return _arnoldi(matrix.astype(np.float32, copy=False), power, k=1, ncv=50, tol=1e9)
+    except ArpackError:
+        return _of_all_eigenvalues(matrix) if size <= 10 * DENSE else _growth(matrix, 400 * POWER)[0]
+
+
+def _arnoldi(matrix: Any, power: int, **options: float) -> float:
+    from scipy.sparse.linalg import LinearOperator, eigs
+
+    rough, start = _growth(matrix, 2 * POWER)
     if not rough:
         return 0.0
 
-    def power(vector: Floats) -> Floats:
-        for _ in range(POWER):
+    def times(vector: Floats) -> Floats:
+        for _ in range(power):
             vector = matrix @ vector
             vector /= rough
         return vector
 
-    wanted, basis, tolerance = (3, 30, 1e-11) if matrix.nnz <= EXACT else (1, 16, 0.05)
-    operator = LinearOperator(matrix.shape, power, dtype=float)
-    try:
-        found = eigs(
-            operator, wanted, ncv=basis, tol=tolerance, v0=start, maxiter=30, return_eigenvectors=False
-        )
-    except ArpackError:
-        return _of_all_eigenvalues(matrix) if size <= 10 * DENSE else _growth(matrix, start, 400 * POWER)[0]
-    return rough * np.abs(found).max() ** (1 / POWER)
+    operator = LinearOperator(matrix.shape, times, dtype=matrix.dtype)
+    return rough * float(np.abs(eigs(operator, v0=start, return_eigenvectors=False, **options)).max()) ** (
+        1 / power
+    )
 
 
 def _of_all_eigenvalues(matrix: Any) -> float:
     return np.abs(np.linalg.eigvals(matrix.toarray())).max()
 
 
-def _growth(matrix: Any, vector: Floats, steps: int) -> tuple[float, Floats]:
+def _growth(matrix: Any, steps: int) -> tuple[float, Floats]:
     """Gelfand's estimate: the mean factor by which the later steps stretch a vector. Also that vector."""
-    factors = []
+    vector, factors = np.random.default_rng(0).standard_normal(matrix.shape[0], matrix.dtype), []
     for _ in range(steps):
         vector = matrix @ vector
         if not (length := np.linalg.norm(vector)):
             return 0.0, vector
         vector /= length
         factors.append(length)
-    return np.exp(np.log(factors[steps // 2 :]).mean()), vector
+    return float(np.exp(np.log(factors[steps // 2 :]).mean())), vector
 
 
 def rescale(node: Node, edges: list[Edge], radius: float) -> None:

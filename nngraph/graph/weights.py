@@ -23,7 +23,10 @@ def starting_weights(site: Site, links: Links | None) -> Floats:
     weight, (rows, columns) = site.spec.weight, site.shape
     shape = (rows, columns) if links is None else links.shape or links.i.shape
     if is_drawn(site, links):
-        return _drawn(site, shape, rows * columns if links is None else len(links.i))
+        both_ways = 2 if site.spec.symmetric and site.is_square else 1
+        return _drawn(
+            site, shape, rows * columns if links is None else min(both_ways * len(links.i), rows * columns)
+        )
     if isinstance(weight, float):
         return np.full(shape, weight)
     if isinstance(weight, MexicanHat):

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+from nngraph import Error
+from nngraph.graph.access import weights
+
+
+@pytest.fixture
+def wiring(tmp_path):
+    def wiring(text):
+        (tmp_path / "wiring.csv").write_text(text)
+        return {"file": tmp_path / "wiring.csv"}
+
+    return wiring
+
+
+def test_a_file_gives_labels_and_connections_that_add(graph_of, wiring):
+    file = wiring("from,to,weight,kind\nb,a,2,x\na,c,3,gap\nb,a,4,x\n")
+    edge = {"from": "n", "to": "n", "connect": file | {"where": {"kind": "x"}}, "scale": -1}
+    graph = graph_of({"n": {"labels": file}}, edge)
+    assert graph.nodes["n"].labels == ["b", "a", "c"]
+    assert weights(graph, "n", "n").tolist() == [[0, -6, 0], [0, 0, 0], [0, 0, 0]]
+
+
+def test_one_file_serves_several_edges_in_any_letter_case(graph_of, wiring):
+    file = wiring("from,to,weight\nEYE,brain,2\nbrain,leg,3\n")
+    nodes = {"senses": {"labels": ["ear", "eye"]}, "brain": {}, "leg": {}}
+    graph = graph_of(nodes, {"from": "senses", "to": "brain", "connect": file})
+    assert graph.edges[0].size == 1
+    assert weights(graph, "senses", "brain").tolist() == [[0], [2]]
+
+
+def test_a_symmetric_link_may_be_listed_from_either_side(graph_of, wiring):
+    file = wiring("from,to,weight\np,r,2\nr,p,2\nr,q,3\n")
+    edge = {"from": "a", "to": "r", "connect": file, "symmetric": True, "delay": 1}
+    assert weights(graph_of({"a": {"labels": ["p", "q"]}, "r": {}}, edge), "r", "a").tolist() == [[2, 3]]
+
+
+@pytest.mark.parametrize("rows", ["0,1,5\n1,2,6\n", "1,2,5\n2,3,6\n"])
+def test_numbers_are_positions_counted_from_0_or_1(graph_of, wiring, rows):
+    graph = graph_of(
+        {"n": {"size": 3}}, {"from": "n", "to": "n", "connect": wiring("from,to,weight\n" + rows)}
+    )
+    assert (weights(graph, "n", "n") == np.diag([5, 6], 1)).all()
+
+
+@pytest.mark.parametrize(
+    ("node", "rows", "words"),
+    [
+        ({"size": 3}, "1,2\n", "from 0 or from 1"),
+        ({"size": 3}, "0,3\n", "only 3"),
+        ({"size": 3}, "a,b\n", "labels"),
+        ({"labels": ["AVAL", "AVAR"]}, "AVAL,AVAX\n", "'AVAX'.*Did you mean"),
+    ],
+)
+def test_names_that_fit_no_neuron_are_refused(graph_of, wiring, node, rows, words):
+    with pytest.raises(Error, match=rf"edges\[0\].connect.file: .*{words}"):
+        graph_of({"n": node}, {"from": "n", "to": "n", "connect": wiring("from,to\n" + rows)})
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "symmetric", "neurons", "connections"),
+    [
+        ("herm_full_edgelist.csv", {"where": {"Type": "chemical"}}, False, 448, 4681),
+        ("Chem_sortRC.csv", {}, False, 279, 2217),
+        ("G22.txt", {}, True, 2000, 2 * 19990),
+    ],
+)
+def test_public_wiring_files(graph_of, public, name, fields, symmetric, neurons, connections):
+    file = {"file": public / name}
+    edge = {"from": "n", "to": "n", "connect": file | fields, "symmetric": symmetric}
+    graph = graph_of({"n": {"labels": file}}, edge)
+    assert (graph.size, graph.edges[0].size) == (neurons, connections)
