@@ -25,16 +25,35 @@ class Activation(NamedTuple):
     steepest: float = 1.0
     """The largest |dx/dz|."""
     needs_z: bool = False
+    integral: Callable[[Any], Any] | None = None
+    """∫ f⁻¹ from 0 to x, for Hopfield's energy."""
+
+
+def _x_log_x(x: Any) -> Any:
+    return x * np.log(np.where(x == 0, 1, x))
 
 
 ELEMENTWISE = {
-    "linear": Activation(lambda z: z, lambda x: 1.0),
-    "sigmoid": Activation(lambda z: 1 / (1 + np.exp(-z)), lambda x: np.maximum(x * (1 - x), FLOOR), 0, 1, 0.25),
-    "tanh": Activation(np.tanh, lambda x: 1 - x * x, -1, 1),
-    "relu": Activation(lambda z: np.maximum(z, 0), lambda x: np.where(x > 0, 1.0, 0.0), low=0),
-    "exp": Activation(np.exp, lambda x: x, low=0, steepest=inf),
+    "linear": Activation(lambda z: z, lambda x: 1.0, integral=lambda x: x * x / 2),
+    "sigmoid": Activation(
+        lambda z: 1 / (1 + np.exp(-z)),
+        lambda x: np.maximum(x * (1 - x), FLOOR),
+        low=0,
+        high=1,
+        steepest=0.25,
+        integral=lambda x: _x_log_x(x) + _x_log_x(1 - x),
+    ),
+    "tanh": Activation(
+        np.tanh, lambda x: 1 - x * x, -1, 1, integral=lambda x: (_x_log_x(1 + x) + _x_log_x(1 - x)) / 2
+    ),
+    "relu": Activation(
+        lambda z: np.maximum(z, 0), lambda x: np.where(x > 0, 1.0, 0.0), low=0, integral=lambda x: x * x / 2
+    ),
+    "exp": Activation(np.exp, lambda x: x, low=0, steepest=inf, integral=lambda x: _x_log_x(x) - x),
     "sin": Activation(np.sin, np.cos, -1, 1, needs_z=True),
-    "abs": Activation(np.abs, lambda z: np.where(z > 0, 1.0, np.where(z < 0, -1.0, 0.0)), low=0, needs_z=True),
+    "abs": Activation(
+        np.abs, lambda z: np.where(z > 0, 1.0, np.where(z < 0, -1.0, 0.0)), low=0, needs_z=True
+    ),
 }
 
 BINARY = {"step": (0.0, 1.0), "sign": (-1.0, 1.0)}

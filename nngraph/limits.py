@@ -17,6 +17,9 @@ HISTORY = 250_000_000
 TICKS = 1_000_000_000
 """The most that ``max_ticks`` may be."""
 
+RESULT = 1_000_000_000
+"""Values in the outputs, trace or state of one call, and in the ticks that one gradient looks back over."""
+
 AXES = 32
 """Axes of a node's ``shape``."""
 

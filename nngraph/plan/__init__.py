@@ -1,0 +1,1 @@
+"""Lowers a graph to the flat tables that the engine interprets. Imports no Numba."""

@@ -1,0 +1,1 @@
+"""Drives the engine from Python: runs, sequences, their results, and the energy of a state."""

@@ -1,0 +1,204 @@
+"""The entry point for the rules that learn from errors: forward, loss, backward, step."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nngraph.activations import FLOOR
+from nngraph.engine import layout, tick
+from nngraph.engine.compiler import inline
+from nngraph.engine.layout import CLOCK, END, MEASURE, PLACE, SAMPLE, VERDICT
+from nngraph.engine.machine import (
+    Code,
+    Data,
+    Doubles,
+    Longs,
+    Machine,
+    Reals,
+    Span,
+    assemble,
+    column,
+    fill,
+    following,
+    frame,
+    gradient_frame,
+    scheduled,
+)
+from nngraph.engine.samples import begin, feed, force, has_settled, keep_snapshot, spoilt_input, watch
+from nngraph.engine.spans import part, whole
+from nngraph.engine.updates import close_batch, open_batch, step
+
+ROW = VERDICT  # learning has no verdicts; the column holds each lane's first row of data
+
+
+class Lesson(NamedTuple):
+    inputs: Span
+    targets: Span
+    emphasis: Span
+    out: Span
+
+
+def descend(
+    code: Code,
+    values: Reals,
+    constants: Reals,
+    job: Longs,
+    extras: Code,
+    work: Reals,
+    inputs: Data,
+    targets: Data,
+    emphasis: Data,
+    starts: Longs,
+    order: Longs,
+    gradient: Reals,
+    moments: Reals,
+    out: Reals,
+    losses: Doubles,
+    budget: int,
+) -> int:
+    """Make up to `budget` updates, going on from where the job stands. Gives 1 on an overflow, else 0.
+
+    The extras hold each stage's flags, each block's, and each output's kind of loss. Each error is multiplied
+    by its `emphasis`. `starts` bounds the sequences, and `losses` receives each finished epoch's mean.
+    """
+    m = assemble(code, values, constants, job, extras, work)
+    task, g = m.job, whole(gradient)
+    lesson = Lesson(whole(inputs), whole(targets), whole(emphasis), whole(out))
+    task.finished = 0
+    for _ in range(budget):
+        count = open_batch(m, whole(order))
+        rate = scheduled(m.schedules[task.heats], task.updates, 0)
+        scale = (-rate if task.method in (layout.IN_PLACE, layout.SGD) else 1.0) / count
+        first, last, longest = task.tick, 0, 0
+        for tile in range(0, count, m.lanes):
+            longest = _seat(m, whole(order) + (task.position + tile), count - tile, whole(starts))
+            last = _forward(m, lesson, first, min(longest, first + task.window), scale)
+            if last < 0 or not task.loss < np.inf:
+                return 1
+            if task.method != MEASURE:
+                _backward(
+                    m, lesson, g, first, last, task.carry != 0 or (task.sequence != 0 and last < longest)
+                )
+        if task.method > MEASURE and task.method != layout.IN_PLACE:
+            step(m, g, whole(moments), rate)
+        task.updates += 1
+        task.tick = last if task.sequence and last < longest else 0
+        if task.tick == 0 and close_batch(m, count, whole(losses)):
+            break
+    return 0
+
+
+@inline
+def _seat(m: Machine, order: Span, count: int, starts: Span) -> int:
+    """Give each lane its sample. Gives the most ticks that any of them takes."""
+    job, longest = m.job, 0
+    for lane in range(m.lanes):
+        sample = order[min(lane, count - 1)]
+        row, length = (
+            (starts[sample], starts[sample + 1] - starts[sample]) if job.sequence else (sample, job.ticks)
+        )
+        column(m, SAMPLE)[lane] = sample + job.epoch * job.samples  # so that each epoch has its own noise
+        column(m, ROW)[lane], column(m, END)[lane] = row, length if lane < count else 0
+        column(m, CLOCK)[lane] = job.epoch if job.carry else 0
+        longest = max(longest, length)
+    return longest
+
+
+@inline
+def _row(m: Machine, lane: int, t: int) -> int:
+    """A lane's row of data at tick `t`. Past the end of its sequence, the last."""
+    return column(m, ROW)[lane] + (max(min(t, column(m, END)[lane] - 1), 0) if m.job.sequence else 0)
+
+
+@inline
+def _errors(m: Machine, t: int) -> Span:
+    """For the window's tick `t`: the gradient by each output, then the value that the teacher replaced."""
+    return part(m.work, m.job.seen, m.job.turned) + 2 * t * m.head.outputs * m.lanes
+
+
+@inline
+def _forward(m: Machine, lesson: Lesson, first: int, last: int, scale: float) -> int:
+    """Run a window of ticks and score them. Gives the tick after the last, or −1 on an overflow."""
+    job, ends, size = m.job, column(m, END), m.head.outputs
+    for t in range(first, last):
+        for lane in range(m.lanes):
+            column(m, PLACE)[lane] = _row(m, lane, t) * (size if job.probe else m.head.inputs)
+        if t == 0 and m.head.depth and not (job.carry and job.updates):
+            job.now = 0
+            begin(m, lesson.inputs, lesson.out)
+        job.now = now = following(m, job.now)
+        feed(m, lesson.inputs, now)
+        if (job.emit and spoilt_input(m, now, t) >= 0) or tick.forward(m, now, t, m.head.stage_count) >= 0:
+            return -1
+        if job.judge:
+            watch(m, frame(m, now, 0), frame(m, now, 1), True)
+        errors, goes_on = _errors(m, 0 if job.method == MEASURE else t - first), False
+        for lane in range(m.lanes):
+            if job.judge and t < ends[lane] and has_settled(m, lane):
+                ends[lane] = t + 1
+            goes_on |= t + 1 < ends[lane]
+            _score(m, lesson, lane, t, errors, scale)
+            if job.teacher:
+                force(m, now, lane, lesson.targets + _row(m, lane, t) * size)
+        if not goes_on:
+            return t + 1
+    return last
+
+
+@inline
+def _score(m: Machine, lesson: Lesson, lane: int, tick: int, errors: Span, scale: float) -> None:
+    """Add a lane's loss to the job's, and keep its gradient. A NaN target adds nothing."""
+    x, size, lanes, loss = frame(m, m.job.now, 0), m.head.outputs, m.lanes, 0.0
+    row, end = _row(m, lane, tick), column(m, END)[lane]
+    targets, emphasis = lesson.targets + row * size, lesson.emphasis + row * m.job.emphasis_step
+    is_due = tick < end if m.job.sequence else tick + 1 == end
+    counts, emits = is_due and tick >= m.job.warmup, is_due and m.job.emit != 0
+    rows, kinds = m.code + m.head.output_rows, m.extras + (m.head.stage_count + m.head.block_count)
+    for j in range(size):
+        y, slope = np.float64(x[rows[j] * lanes + lane]), 0.0
+        if emits:
+            lesson.out[row * size + j] = y
+        if counts and targets[j] == targets[j]:
+            t = np.float64(targets[j])
+            if kinds[j] == layout.SQUARED:
+                slope = y - t
+                loss += 0.5 * slope * slope
+            elif kinds[j] == layout.BINARY_ENTROPY:
+                slope = (y - t) / max(y * (1 - y), FLOOR)
+                loss -= _weighted_log(t, y) + _weighted_log(1 - t, max(1 - y, 1e-16))
+            elif t != 0:
+                slope = -t / y
+                loss -= _weighted_log(t, y)
+            slope *= scale * emphasis[j]
+        errors[j * lanes + lane], errors[(size + j) * lanes + lane] = slope, y
+    m.job.loss += loss
+
+
+@inline
+def _weighted_log(weight: float, p: float) -> float:
+    return weight * np.log(max(p, 1e-300)) if weight != 0 else 0.0
+
+
+@inline
+def _backward(m: Machine, lesson: Lesson, g: Span, first: int, last: int, goes_on: bool) -> None:
+    job, size, lanes, rows = m.job, m.head.outputs, m.lanes, m.code + m.head.output_rows
+    spoils = goes_on and (m.head.loops != 0 or job.teacher != 0)  # going back rewrites the frames
+    if spoils:
+        keep_snapshot(m, job.now, False)
+    if m.head.depth:
+        fill(gradient_frame(m, 0, 0), (m.head.depth + 1) * 2 * m.head.pitch * lanes, 0.0)
+    now = job.now
+    for t in range(last - 1, first - 1, -1):
+        x, gx, errors = frame(m, now, 0), gradient_frame(m, t, 0), _errors(m, t - first)
+        for j in range(size):
+            for lane in range(lanes):
+                place, own = rows[j] * lanes + lane, errors[(size + j) * lanes + lane]
+                if job.teacher and not np.isnan(lesson.targets[_row(m, lane, t) * size + j]):
+                    x[place], gx[place] = own, 0
+                gx[place] += errors[j * lanes + lane]
+        tick.backward(m, g, now, t)
+        now = now - 1 if now else job.frames - 1
+    if spoils:
+        keep_snapshot(m, job.now, True)

@@ -1,0 +1,114 @@
+"""The records and opcodes through which Python speaks to the kernels. Imports no Numba.
+
+A plan's ``code`` is one int32 array: a `HEAD`, then the tables that the head points to. A call's ``job`` is
+one int64 array: a `JOB`, then its `SCHEDULE` and `RANGE` records. A *row* is a neuron's place in a *frame*,
+which holds one tick as ``[row, lane]``; a *lane* is one of the samples that are computed side by side.
+"""
+
+import numpy as np
+
+from nngraph.activations import ELEMENTWISE
+
+ACTIVATIONS = (*ELEMENTWISE, "ramp", "table", "softmax", "winner", "step", "sign", "tiles")
+RAMP, TABLE, SOFTMAX, WINNER, STEP, SIGN, TILES = range(len(ELEMENTWISE), len(ACTIVATIONS))
+
+COMBINES = ("sum", "distance", "product")
+SUM, DISTANCE, PRODUCT = range(3)
+
+# A stage's flags.
+GAIN, LEAK, TAU, HOLD = 1, 2, 4, 8
+NEEDS_Z = 16  # its slope is found from the net input
+LOOP = 32  # on a delay-0 cycle, so it overwrites values that others have read in the same tick
+SWEEP = 64  # a whole dense loop of two-state neurons
+WHOLE_NUMBERS = 128  # a sweep whose sums are exact
+WARM = 256  # it has a temperature
+ANY = 512  # every stage has it
+
+DENSE, SPARSE, ACTIVE = range(3)  # kinds of block
+
+# The plan's constants begin with these, each one value per row.
+CONSTANTS = ("gain", "pace", "temperature", "low", "high", "state", "line")
+GAINS, PACES, TEMPERATURES, LOWS, HIGHS, STATES, LINES = range(len(CONSTANTS))
+
+LIMIT, SETTLED, CYCLE = range(3)  # why a sample stopped
+STATUSES = ("limit", "settled", "cycle")
+
+FRESH, GIVEN, RESUMED = range(3)  # the start: the spec's state, another state, or the end of a run
+LEARNS, PASSES = 1, 2  # what the backward pass does with a block or a stage
+SQUARED, BINARY_ENTROPY, CATEGORICAL_ENTROPY = range(3)
+MEASURE, GRADIENT, IN_PLACE, SGD, ADAM = range(5)  # what follows the forward pass
+NEIGHBORHOODS = ("gaussian", "bubble", "mexican_hat")
+GAUSSIAN, BUBBLE, MEXICAN_HAT = range(3)
+
+
+def _record(names: str, reals: str = "") -> np.dtype[np.void]:
+    return np.dtype([(name, "i8") for name in names.split()] + [(name, "f8") for name in reals.split()])
+
+
+HEAD = _record(
+    " rows inputs outputs stage_count block_count"
+    " pitch frame"  # rows before a frame's net inputs, and in all
+    " depth"  # frames of the past that a tick reads; 0 without memory
+    " continuous loops scaled"  # whether any neuron has `tau`, is on a delay-0 cycle, is a scaled input
+    " active"  # tilings in all: a frame ends with the active cell of each
+    " units"  # how many units take their turns in random order
+    " stored"  # weight addresses from here on are copies, kept at `copies` in the constants
+    " copies scaling"  # places in the constants
+    " stages blocks output_rows salts unit_table origins",  # places in the code
+)
+
+STAGE = _record(
+    " start size activation combine flags first_block last_block"
+    " thresholds"  # an address
+    " schedule"  # of its temperature, or −1
+    " turn"  # its first unit's rank in the random order, or −1
+    " count"  # points of a table, tilings, or the padded length of a sweep's rows
+    " integers reals"  # places of its own data in the code and in the constants; a sweep's matrix is `reals`
+    " slot",  # where its active cells, or a sweep's net inputs, begin
+)
+
+BLOCK = _record(
+    " kind delay"
+    " source sources"  # first row and count; for ACTIVE, the slot and count of the tilings
+    " target targets"  # first row within the stage and count; for SPARSE, a count of `runs`
+    " weights source_step target_step"  # an address, and a DENSE or ACTIVE block's strides
+    " runs"  # SPARSE: pairs of (row within the stage, end of its connections)
+    " columns lags"  # SPARSE: each connection's source row, and its delay (−1: the block's)
+    " stage extent last_source",  # for choosing what learns: `extent` is how many addresses it spans
+)
+
+LANE_COLUMNS = 6
+SAMPLE, CLOCK, END, VERDICT, PLACE, KEY = range(LANE_COLUMNS)
+"""The lane table: each lane's sample, its ticks before this call, its last tick, status, data and noise."""
+
+AXIS = _record("row delay resolution stride")  # one input of a tiling
+
+SCHEDULE = _record("geometric absolute last", "start slope")
+RANGE = _record("start stop", "low high")  # of addresses that learn, with their bounds
+
+AREAS = ("ring", "net", "snapshot", "fields", "lane_table", "turns", "wait", "heat", "back", "seen", "turned")
+"""The parts of a call's work memory. A job holds the place of each, and of the `end`."""
+
+JOB = _record(
+    " ".join(AREAS) + " end lanes frames seed"
+    " keep"  # a stage with one of these flags keeps its net inputs in the frame
+    " heats heated"  # how many temperature schedules; whether the first overrides every neuron's
+    " noisy ticks"
+    " sequence"  # whether each tick has its own row of inputs
+    " probe"  # whether the data is the starting state of the outputs
+    " judge settle"  # whether to look for settling; whether a sample then stops
+    " teacher"
+    " stop"  # set from outside to end the call early
+    # Running.
+    " start reports keep_state every_tick watched lagged clamps clamp_step teacher_start state_step"
+    # Learning.
+    " method batch shuffle samples window warmup straight emphasis_step emit own_ranges copy_ranges epochs"
+    " carry"  # whether the next sample goes on from the state that the last one left
+    " map_stage axes neighborhood normalize"
+    # How far learning has come.
+    " epoch finished position tick now updates",
+    "tolerance momentum goal floor loss fade1 fade2",
+)
+
+CHANGING = {"stop", "epoch", "finished", "position", "tick", "now", "updates", "loss", "fade1", "fade2"}
+"""The only fields, of any record, that change while a kernel runs."""

@@ -1,0 +1,141 @@
+"""What every kernel is handed: the plan, the job and the work memory, as spans."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nngraph.arrays import Floats
+from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.layout import AXIS, BLOCK, HEAD, JOB, RANGE, SCHEDULE, STAGE
+from nngraph.engine.spans import aligned, load_like, part, splat, store, viewer, whole, width
+
+# What annotations in the kernels mean. An entry point takes flat, contiguous arrays.
+Reals = Data = Floats
+Code = NDArray[np.int32]
+Longs = NDArray[np.int64]
+Doubles = NDArray[np.float64]
+Span = Pack = Record = Any
+
+heads, stages, blocks, axes = viewer(HEAD), viewer(STAGE), viewer(BLOCK), viewer(AXIS)
+jobs, schedules, ranges = viewer(JOB), viewer(SCHEDULE), viewer(RANGE)
+int32s, int64s = viewer(np.dtype(np.int32)), viewer(np.dtype(np.int64))
+
+
+class Machine(NamedTuple):
+    head: Record
+    job: Record
+    code: Span
+    values: Span
+    constants: Span
+    work: Span
+    extras: Span
+    schedules: Span
+    lanes: int
+
+
+@inline
+def assemble(code: Code, values: Reals, constants: Reals, job: Longs, extras: Code, work: Reals) -> Machine:
+    plan, order = whole(code), jobs(whole(job))
+    arrays = whole(values), whole(constants), aligned(whole(work)), whole(extras)
+    return Machine(heads(plan)[0], order[0], plan, *arrays, schedules(order + 1), order[0].lanes)
+
+
+@inline
+def stage_at(m: Machine, index: int) -> Record:
+    return stages(m.code + m.head.stages)[index]
+
+
+@inline
+def block_at(m: Machine, index: int) -> Record:
+    return blocks(m.code + m.head.blocks)[index]
+
+
+@inline
+def at(m: Machine, address: int) -> Span:
+    """The weights or thresholds at an address: the network's own values, or the plan's copies of them."""
+    if address < m.head.stored:
+        return m.values + address
+    return m.constants + (m.head.copies + address - m.head.stored)
+
+
+@inline
+def frame(m: Machine, now: int, delay: int) -> Span:
+    """The tick `delay` before `now`: every row's x, then every row's net input (u for `tau`), then cells."""
+    index = now - delay
+    if index < 0:
+        index += m.job.frames
+    return part(m.work, m.job.ring, m.job.net) + index * m.head.frame * m.lanes
+
+
+@inline
+def gradient_frame(m: Machine, tick: int, delay: int) -> Span:
+    """The loss's gradient by every x, then by every u, at the tick `delay` before `tick`."""
+    count = m.head.depth + 1
+    index = np.int64(np.uint32(tick + count - delay) % np.uint32(count)) if count > 1 else 0
+    return part(m.work, m.job.back, m.job.seen) + index * 2 * m.head.pitch * m.lanes
+
+
+@inline
+def following(m: Machine, now: int) -> int:
+    return now + 1 if now + 1 < m.job.frames else 0
+
+
+@inline
+def scratch(m: Machine) -> Span:
+    """Room for one stage's net inputs, or for their gradient."""
+    return part(m.work, m.job.net, m.job.snapshot)
+
+
+@inline
+def column(m: Machine, which: int) -> Span:
+    """One column of the lane table."""
+    return int64s(part(m.work, m.job.lane_table, m.job.turns)) + which * m.lanes
+
+
+@inline
+def constant(m: Machine, which: int, row: int) -> Span:
+    return m.constants + (which * m.head.rows + row)
+
+
+@inline
+def each(per_row: Span, i: int, lanes: int, model: Pack) -> Pack:
+    """The value of its row for each lane of the pack at ``[row, lane]`` place `i`."""
+    if lanes == 1:
+        return load_like(per_row, i, model)
+    return splat(per_row, per_row[np.uint32(i) // np.uint32(lanes)], model)
+
+
+@kernel
+def spread(to: Span, per_row: Span, rows: int, lanes: int, factor: float) -> None:
+    """``to[row, lane] = factor * per_row[row]``"""
+    model = splat(to, factor)
+    if lanes == 1:
+        for i in range(0, rows, width(to)):
+            store(to, i, load_like(per_row, i, model) * model, rows)
+        return
+    for row in range(rows):
+        value = model * per_row[row]
+        for lane in range(0, lanes, width(to)):
+            store(to, row * lanes + lane, value)
+
+
+@inline
+def fill(to: Span, size: int, value: float) -> None:
+    for i in range(0, size, width(to)):
+        store(to, i, splat(to, value), size)
+
+
+@inline
+def copy(to: Span, source: Span, size: int) -> None:
+    for i in range(0, size, width(to)):
+        store(to, i, load_like(source, i, splat(to, 0)), size)
+
+
+@inline
+def scheduled(schedule: Record, step: int, earlier: int) -> float:
+    """A schedule's value. The steps of `earlier` calls count if it has a length of its own."""
+    if schedule.slope == 0:
+        return schedule.start
+    way = schedule.slope * min(max(step + earlier * schedule.absolute, 0), schedule.last)
+    return schedule.start * np.exp(way) if schedule.geometric else max(schedule.start + way, 0.0)

@@ -1,0 +1,255 @@
+"""A pack is a few numbers that one instruction works on at once.
+
+Numba vectorises only the simplest loops, and its `exp` and `tanh` take one value at a time. So kernels work
+on packs, a Numba type whose arithmetic is LLVM's vector arithmetic. A function marked `formula` is plain
+NumPy-style Python, run once while compiling, on `Tracer` objects that write down each operation.
+"""
+
+from __future__ import annotations
+
+import inspect
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+BYTES = 64 if binding.get_host_cpu_features().get("avx512f") else 32
+"""The size of a pack: one vector register."""
+
+
+class Pack(types.Type):
+    """The Numba type of `count` values of `dtype`."""
+
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Pack({dtype},{count})")
+
+
+@register_model(Pack)
+class _PackModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, pack: Pack) -> None:
+        element = manager.lookup(pack.dtype).get_value_type()
+        super().__init__(manager, pack, ir.VectorType(element, pack.count))
+
+
+def indices(values: Sequence[int]) -> ir.Constant:
+    return ir.Constant(ir.VectorType(ir.IntType(32), len(values)), list(values))
+
+
+def broadcast(builder: ir.IRBuilder, value: ir.Value, count: int) -> ir.Value:
+    empty = ir.Constant(ir.VectorType(value.type, count), ir.Undefined)
+    first = builder.insert_element(empty, value, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, empty, indices([0] * count))
+
+
+def _arithmetic(real: str, whole: str, swap: bool = False) -> Callable[[Tracer, Any], Tracer]:
+    def method(self: Tracer, other: Any) -> Tracer:
+        operands = (self.value, self.like(other).value)[:: -1 if swap else 1]
+        if self.is_real:  # "contract" fuses a multiply and an add, and hides no NaN
+            return self.wrap(getattr(self.builder, real)(*operands, flags=("contract",)))
+        return self.wrap(getattr(self.builder, whole)(*operands))
+
+    return method
+
+
+def _comparison(sign: str) -> Callable[[Tracer, Any], Any]:
+    def method(self: Tracer, other: Any) -> Tracer:
+        compare = self.builder.fcmp_unordered if sign == "!=" else self.builder.fcmp_ordered
+        return self.wrap(compare(sign, self.value, self.like(other).value))
+
+    return method
+
+
+class Tracer:
+    """A pack at compile time: using it in arithmetic emits the instruction."""
+
+    def __init__(self, builder: ir.IRBuilder, value: ir.Value) -> None:
+        self.builder, self.value = builder, value
+        self.element, self.count = value.type.element, value.type.count
+        self.is_real = not isinstance(self.element, ir.IntType)
+        self.is_double = isinstance(self.element, ir.DoubleType)
+
+    def wrap(self, value: ir.Value) -> Tracer:
+        return Tracer(self.builder, value)
+
+    def like(self, other: Any) -> Tracer:
+        """A number as a pack of this one's type."""
+        if isinstance(other, Tracer):
+            return other
+        return self.wrap(ir.Constant(self.value.type, [float(other) if self.is_real else other] * self.count))
+
+    def convert(self, instruction: str, element: ir.Type) -> Tracer:
+        return self.wrap(getattr(self.builder, instruction)(self.value, ir.VectorType(element, self.count)))
+
+    def call(self, name: str) -> Tracer:
+        kind = self.value.type
+        full = f"llvm.{name}.v{self.count}f{64 if self.is_double else 32}"
+        function = cgutils.get_or_insert_function(self.builder.module, ir.FunctionType(kind, [kind]), full)
+        return self.wrap(self.builder.call(function, [self.value]))
+
+    def pick(self, other: Tracer, lanes: Sequence[int]) -> Tracer:
+        """These lanes of the two packs laid end to end."""
+        return self.wrap(self.builder.shuffle_vector(self.value, other.value, indices(lanes)))
+
+    __add__ = __radd__ = _arithmetic("fadd", "add")
+    __mul__ = __rmul__ = _arithmetic("fmul", "mul")
+    __sub__, __rsub__ = _arithmetic("fsub", "sub"), _arithmetic("fsub", "sub", swap=True)
+    __truediv__, __rtruediv__ = _arithmetic("fdiv", ""), _arithmetic("fdiv", "", swap=True)
+    __xor__, __lshift__, __rshift__ = _arithmetic("", "xor"), _arithmetic("", "shl"), _arithmetic("", "lshr")
+    __lt__, __le__, __gt__, __ge__ = _comparison("<"), _comparison("<="), _comparison(">"), _comparison(">=")
+    __eq__, __ne__ = _comparison("=="), _comparison("!=")  # type: ignore[assignment]
+
+    def __neg__(self) -> Tracer:
+        return self.wrap(self.builder.fneg(self.value))
+
+    def __array_ufunc__(self, function: np.ufunc, method: str, *operands: Any) -> Tracer:
+        return _NUMPY[function](*map(self.like, operands))
+
+    def __array_function__(self, function: Any, kinds: Any, operands: Any, options: Any) -> Tracer:
+        return _NUMPY[function](*operands)
+
+
+def _where(mask: Tracer, yes: Any, no: Any) -> Tracer:
+    packs = [value for value in (yes, no) if isinstance(value, Tracer)]
+    model = packs[0] if packs else mask.wrap(mask.value.operands[0])
+    return mask.wrap(mask.builder.select(mask.value, model.like(yes).value, model.like(no).value))
+
+
+def _exp_parts(z: Tracer) -> tuple[Tracer, Tracer]:
+    """2ⁿ and e^r − 1 for z = n ln 2 + r. The exponent bits at the two ends of n read as 0 and infinity."""
+    bits, mantissa, bias, degree = (64, 52, 1023, 13) if z.is_double else (32, 23, 127, 7)
+    ln2_high, ln2_low = 0.693145751953125, 1.42860682030941723212e-6
+    rounder = 1.5 * 2**mantissa + bias  # adding it leaves n + bias in the lowest bits
+    shifted = z * math.log2(math.e) + rounder
+    n = shifted - rounder
+    r = z - n * ln2_high - n * ln2_low
+    square, terms = r * r, [1 / math.factorial(k) for k in range(2, degree + 1)]
+    series = r * terms[-1] + terms[-2]
+    for k in range(len(terms) - 4, -1, -2):  # two terms a step halve the chain of dependent instructions
+        series = series * square + (r * terms[k + 1] + terms[k])
+    power = (shifted.convert("bitcast", ir.IntType(bits)) << mantissa).convert("bitcast", z.element)
+    return power, series * square + r
+
+
+def _exp(z: Any) -> Any:
+    bias = 1023 if z.is_double else 127
+    power, rest = _exp_parts(np.minimum(np.maximum(z, -bias * math.log(2)), (bias + 1) * math.log(2)))
+    return power * (rest + 1)
+
+
+def _tanh(z: Any) -> Any:
+    power, rest = _exp_parts(np.minimum(np.maximum(z + z, -40), 40))
+    grown = power * rest + (power - 1)  # e^2z − 1, exact near 0
+    return grown / (grown + 2)
+
+
+def _llvm(name: str) -> Callable[[Tracer], Tracer]:
+    return lambda z: z.call(name)
+
+
+_NUMPY: dict[Any, Callable[..., Tracer]] = {
+    np.where: _where,
+    np.exp: _exp,
+    np.tanh: _tanh,
+    np.maximum: lambda a, b: _where(b > a, b, a),  # a NaN in `a` stays
+    np.minimum: lambda a, b: _where(b < a, b, a),
+    np.abs: _llvm("fabs"),
+    **{getattr(np, name): _llvm(name) for name in ("sqrt", "floor", "sin", "cos", "log")},
+}
+"""What a formula may call."""
+
+
+def primitive(typer: Callable[..., Any], *patterns: Any, name: Any = None) -> Callable[[Any], Any]:
+    """Make ``emit(context, builder, signature, values)`` callable in kernels, with the type `typer` gives."""
+
+    def register(emit: Any) -> Any:
+        type_callable(name or emit)(lambda context: typer)
+        lower_builtin(name or emit, *(patterns or [types.VarArg(types.Any)]))(emit)
+        return emit
+
+    return register
+
+
+def formula(function: Any, result: Any = None, name: Any = None) -> Any:
+    """Make a function of packs callable in kernels. Plain numbers become packs like the first pack."""
+
+    def model(kinds: Sequence[Any]) -> Pack | None:
+        return next((kind for kind in kinds if isinstance(kind, Pack) and kind.dtype != types.boolean), None)
+
+    def typer(*kinds: Any) -> Any:
+        pack = model(kinds)
+        return pack and (Pack(result, pack.count) if result else pack)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pack: Any = model(signature.args)
+        operands = [
+            value
+            if isinstance(kind, Pack)
+            else broadcast(builder, context.cast(builder, value, kind, pack.dtype), pack.count)
+            for kind, value in zip(signature.args, values, strict=True)
+        ]
+        return function(*(Tracer(builder, value) for value in operands)).value
+
+    typer.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
+    if name is None:
+        return primitive(typer)(emit)
+    for pattern in (Pack, Pack), (Pack, types.Number), (types.Number, Pack):
+        lower_builtin(name, *pattern)(emit)
+    return type_callable(name)(lambda context: typer)
+
+
+for _name in ("add", "sub", "mul", "truediv"):
+    for _operator in (getattr(operator, _name), getattr(operator, "i" + _name)):
+        formula(getattr(operator, _name), name=_operator)
+for _name in ("lt", "le", "gt", "ge", "eq", "ne"):
+    formula(getattr(operator, _name), types.boolean, getattr(operator, _name))
+
+where = formula(lambda mask, yes, no: np.where(mask, yes, no))
+maximum = formula(lambda a, b: np.maximum(a, b))
+minimum = formula(lambda a, b: np.minimum(a, b))
+magnitude = formula(lambda z: np.abs(z))
+exp = formula(lambda z: np.exp(z))
+sqrt = formula(lambda z: np.sqrt(z))
+positions = formula(lambda like: like.wrap(ir.Constant(like.value.type, [*map(float, range(like.count))])))
+
+
+def _reduction(combine: Callable[[Any, Any], Any]) -> Any:
+    @primitive(lambda pack: pack.dtype)
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pack = Tracer(builder, values[0])
+        while (half := pack.count // 2) > 0:
+            pack = combine(pack.pick(pack, range(half)), pack.pick(pack, range(half, 2 * half)))
+        return builder.extract_element(pack.value, cgutils.int32_t(0))
+
+    return emit
+
+
+total, largest, first = _reduction(operator.add), _reduction(np.maximum), _reduction(lambda low, high: low)
+
+
+def switch(cases: Sequence[Callable[..., Any]]) -> Any:
+    """A kernel function of ``(code, *packs)`` that gives ``cases[code](*packs)``."""
+
+    @primitive(lambda code, a, b=None: a)
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        code, *packs = values
+        result = cgutils.alloca_once_value(builder, packs[0])
+        end = builder.append_basic_block()
+        jump = builder.switch(code, end)
+        tracers = [Tracer(builder, pack) for pack in packs]
+        for number, case in enumerate(cases):
+            block = builder.append_basic_block()
+            jump.add_case(code.type(number), block)
+            builder.position_at_end(block)
+            builder.store(tracers[0].like(case(*tracers)).value, result)
+            builder.branch(end)
+        builder.position_at_end(end)
+        return builder.load(result)
+
+    return emit

@@ -1,0 +1,121 @@
+"""The entry point that runs samples: to rest, for a number of ticks, or along a sequence."""
+
+from __future__ import annotations
+
+from nngraph.engine import layout, tick
+from nngraph.engine.compiler import inline
+from nngraph.engine.layout import CLOCK, CYCLE, END, LIMIT, PLACE, SAMPLE, SETTLED, VERDICT
+from nngraph.engine.machine import Code, Data, Longs, Machine, Reals, Span, assemble, column, following, frame
+from nngraph.engine.samples import (
+    begin,
+    feed,
+    force,
+    has_settled,
+    keep_snapshot,
+    kept,
+    kept_count,
+    repeats,
+    spoilt_input,
+    watch,
+)
+from nngraph.engine.spans import part, whole
+
+
+def run(
+    code: Code,
+    values: Reals,
+    constants: Reals,
+    job: Longs,
+    extras: Code,
+    work: Reals,
+    inputs: Data,
+    given: Data,
+    state: Reals,
+    out: Reals,
+    report: Longs,
+    first: int,
+    last: int,
+) -> int:
+    """Run the samples `first` to `last`. Gives ``sample * rows + row`` of an overflow, or −1.
+
+    The extras hold each row's clamp, the rows to write to `out`, and their lags. `given` holds the clamps' values and
+    then the teacher's. `state` holds the start, and receives the end. `report` holds each sample's earlier
+    ticks, and receives its ticks and status.
+    """
+    m = assemble(code, values, constants, job, extras, work)
+    samples, ends, verdicts, lanes = column(m, SAMPLE), column(m, END), column(m, VERDICT), m.lanes
+    ticks, size = m.job.ticks, m.head.outputs if m.job.probe else m.head.inputs
+    for tile in range(first, last, lanes):
+        count = min(lanes, last - tile)
+        for lane in range(lanes):  # spare lanes repeat the last sample, and are not heeded
+            samples[lane] = sample = tile + min(lane, count - 1)
+            ends[lane], verdicts[lane] = ticks if lane < count else 0, LIMIT
+            column(m, CLOCK)[lane] = whole(report)[2 * sample] if m.job.start == layout.RESUMED else 0
+            column(m, PLACE)[lane] = sample * size
+            for k in range(m.job.clamps):
+                part(m.work, m.job.seen, m.job.turned)[k * lanes + lane] = whole(given)[
+                    sample * m.job.clamp_step + k
+                ]
+        if m.head.depth:
+            begin(m, whole(inputs), whole(state))
+        now = 0
+        for t in range(ticks):
+            if m.job.stop:
+                return -1
+            now = following(m, now)
+            for lane in range(lanes if m.job.sequence else 0):
+                column(m, PLACE)[lane] = (samples[lane] * ticks + t) * m.head.inputs
+            feed(m, whole(inputs), now)
+            spoilt = spoilt_input(m, now, t)
+            if spoilt < 0:
+                spoilt = tick.forward(m, now, t, m.head.stage_count)
+            if spoilt >= 0:
+                return samples[spoilt % lanes] * m.head.rows + spoilt // lanes
+            if m.job.judge:
+                _judge(m, now, t, count)
+            if not _hand_over(m, now, t, count, whole(given), whole(state), whole(out), whole(report)):
+                break
+    return -1
+
+
+@inline
+def _judge(m: Machine, now: int, t: int, count: int) -> None:
+    """Find the lanes that have settled, or that repeat a snapshot taken at ticks 2, 4, 8... (Brent's method)."""
+    ends, verdicts, can_repeat = column(m, END), column(m, VERDICT), m.head.units == 0
+    watch(m, frame(m, now, 0), frame(m, now, 1), True)
+    for lane in range(count):
+        if t < ends[lane]:
+            if has_settled(m, lane):
+                verdicts[lane] = SETTLED
+            elif verdicts[lane] != CYCLE:
+                verdicts[lane] = CYCLE if can_repeat and t > 1 and repeats(m, now, lane) else LIMIT
+            if m.job.settle and verdicts[lane] != LIMIT:
+                ends[lane] = t + 1
+    if can_repeat and t and not t & (t + 1):
+        keep_snapshot(m, now, False)
+
+
+@inline
+def _hand_over(
+    m: Machine, now: int, t: int, count: int, given: Span, state: Span, out: Span, report: Span
+) -> bool:
+    """Write out what this tick has finished. Gives whether any lane goes on."""
+    x, job, rows, lanes = frame(m, now, 0), m.job, m.head.rows, m.lanes
+    watched, size, goes_on = m.extras + (rows if job.clamps else 0), job.watched, False
+    for lane in range(count):
+        sample, end = column(m, SAMPLE)[lane], column(m, END)[lane]
+        goes_on |= t + 1 < end
+        if t + 1 == end or (job.every_tick and t < end):
+            into = out + (sample * job.ticks + t if job.every_tick else sample) * size
+            for j in range(size):
+                into[j] = (frame(m, now, watched[size + j]) if job.lagged else x)[watched[j] * lanes + lane]
+        if job.teacher:
+            row = sample * job.ticks + t if job.sequence else sample
+            force(m, now, lane, given + (job.teacher_start + row * m.head.outputs))
+        if t + 1 == end and job.reports:
+            report[2 * sample], report[2 * sample + 1] = end, column(m, VERDICT)[lane]
+            for index in range(kept_count(m) if job.keep_state else 0):
+                into, live = state + (sample * job.state_step + index * rows), kept(m, now, index)
+                for row in range(rows):
+                    into[row] = live[row * lanes + lane]
+    return goes_on

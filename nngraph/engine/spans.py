@@ -1,0 +1,255 @@
+"""A span is a place in an array: ``span[i]`` reads it and ``span + n`` moves along it.
+
+Unlike a Numba array it has no reference count, shape or negative indices, so it travels in one register.
+Under ``NUMBA_BOUNDSCHECK=1`` it also carries its limits, and every access is checked.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import config, from_dtype, types
+from numba.core import cgutils
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    infer_getattr,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+)
+
+from nngraph.arrays import SLACK
+from nngraph.engine.layout import CHANGING
+from nngraph.engine.packs import BYTES, Pack, Tracer, broadcast, indices, primitive
+
+_INTP = cgutils.intp_t
+
+
+class Span(types.Type):
+    """The Numba type of a place in an array of `dtype`."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Span({dtype})")
+
+    @property
+    def item(self) -> Any:
+        """What indexing gives. A record stays a span, whose attributes are its fields."""
+        return self if isinstance(self.dtype, types.Record) else self.dtype
+
+    @property
+    def step(self) -> int:
+        return int(self.dtype.size if isinstance(self.dtype, types.Record) else self.dtype.bitwidth // 8)
+
+    @property
+    def mangling_args(self) -> tuple[str, tuple[Any]]:
+        return "Span", (self.dtype,)
+
+
+@register_model(Span)
+class _SpanModel(models.StructModel):
+    def __init__(self, manager: Any, kind: Span) -> None:
+        names = ("here", "begin", "end") if config.BOUNDSCHECK else ("here",)
+        super().__init__(manager, kind, [(name, types.voidptr) for name in names])
+
+
+class _Emitter:
+    """What each primitive below needs: its first argument as a span, and the others as indices."""
+
+    def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
+        self.context, self.builder, self.kinds, self.values = context, builder, signature.args, values
+        self.span = self.kinds[0]
+
+    def cast(self, position: int, kind: Any = types.intp) -> Any:
+        return self.context.cast(self.builder, self.values[position], self.kinds[position], kind)
+
+    def address(self, index: Any, count: int = 0, of: int = 0) -> Any:
+        builder, step = self.builder, self.kinds[of].step
+        place = builder.gep(builder.extract_value(self.values[of], 0), [builder.mul(index, _INTP(step))])
+        if config.BOUNDSCHECK and count:
+            begin, end = (builder.ptrtoint(builder.extract_value(self.values[of], k), _INTP) for k in (1, 2))
+            offset = builder.sub(builder.ptrtoint(place, _INTP), begin)
+            room = builder.sub(builder.sub(end, begin), _INTP(count * step - 1))
+            cgutils.do_boundscheck(self.context, builder, offset, room)
+        return place
+
+    def pointer(self, index: Any, count: int | None = None, of: int = 0) -> Any:
+        kind = self.context.get_data_type(self.kinds[of].dtype)
+        kind = ir.VectorType(kind, count) if count else kind
+        return self.builder.bitcast(self.address(index, count or 1, of), kind.as_pointer())
+
+    def load(self, index: Any, count: int | None = None, of: int = 0) -> Any:
+        return self.builder.load(self.pointer(index, count, of), align=self.kinds[of].step)
+
+    def store(self, index: Any, value: Any) -> Any:
+        self.builder.store(value, self.pointer(index, getattr(value.type, "count", None)), self.span.step)
+        return self.context.get_dummy_value()
+
+    def moved(self, *addresses: Any) -> Any:
+        """The span with new values for its place and, where they are kept, its limits."""
+        span = self.values[0]
+        for k, address in enumerate(addresses[: len(span.type)]):
+            span = self.builder.insert_value(span, address, k)
+        return span
+
+
+def _primitive(typer: Any, *patterns: Any, name: Any = None) -> Any:
+    def register(emit: Any) -> Any:
+        return primitive(typer, *patterns, name=name)(lambda *parts: emit(_Emitter(*parts)))
+
+    return register
+
+
+def _on_span(span: Any, result: Any) -> Any:
+    return result(span) if isinstance(span, Span) else None
+
+
+@_primitive(lambda array: Span(array.dtype))
+def whole(e: _Emitter) -> Any:
+    """The start of a contiguous array."""
+    array = e.context.make_array(e.kinds[0])(e.context, e.builder, e.values[0])
+    begin = e.builder.bitcast(array.data, cgutils.voidptr_t)
+    end = e.builder.gep(begin, [e.builder.mul(array.nitems, array.itemsize)])
+    return cgutils.make_anonymous_struct(e.builder, [begin, begin, end] if config.BOUNDSCHECK else [begin])
+
+
+@_primitive(lambda span, start, stop: span)
+def part(e: _Emitter) -> Any:
+    """``span + start``, checked to stay before `stop`."""
+    return e.moved(e.address(e.cast(1)), e.address(e.cast(1)), e.address(e.cast(2)))
+
+
+@_primitive(lambda span: span)
+def aligned(e: _Emitter) -> Any:
+    """The next cache line."""
+    here = e.address(_INTP(0))
+    skip = e.builder.and_(e.builder.neg(e.builder.ptrtoint(here, _INTP)), _INTP(SLACK - 1))
+    return e.moved(e.builder.gep(here, [skip]))
+
+
+def viewer(dtype: Any) -> Any:
+    """A kernel function that reads a span's memory as `dtype`."""
+    kind = Span(from_dtype(dtype))
+    return _primitive(lambda span: kind)(lambda e: e.values[0])
+
+
+@_primitive(lambda span, by: _on_span(span, lambda s: s), Span, types.Integer, name=operator.add)
+def _move(e: _Emitter) -> Any:
+    return e.moved(e.address(e.cast(1)))
+
+
+@_primitive(lambda span, i: _on_span(span, lambda s: s.item), Span, types.Integer, name=operator.getitem)
+def _get(e: _Emitter) -> Any:
+    return e.moved(e.address(e.cast(1), 1)) if e.span.item is e.span else e.load(e.cast(1))
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = Span
+
+    def generic_resolve(self, span: Span, name: str) -> Any:
+        return span.dtype.typeof(name)
+
+
+def _field(context: Any, builder: Any, span: Span, value: Any, name: str) -> Any:
+    place = builder.gep(builder.extract_value(value, 0), [_INTP(span.dtype.offset(name))])
+    return builder.bitcast(place, context.get_data_type(span.dtype.typeof(name)).as_pointer())
+
+
+@lower_getattr_generic(Span)
+def _get_field(context: Any, builder: Any, span: Span, value: Any, name: str) -> Any:
+    loaded = builder.load(_field(context, builder, span, value, name))
+    if name not in CHANGING:  # which lets LLVM keep it in a register across stores
+        loaded.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return loaded
+
+
+@lower_setattr_generic(Span)
+def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
+    assert name in CHANGING, name
+    (span, kind), (record, value) = signature.args, values
+    place = _field(context, builder, span, record, name)
+    builder.store(context.cast(builder, value, kind, span.dtype.typeof(name)), place)
+
+
+@_primitive(
+    lambda span, i, value: _on_span(span, lambda s: types.none),
+    *(Span, types.Integer, types.Any),
+    name=operator.setitem,
+)
+def _set(e: _Emitter) -> Any:
+    return e.store(e.cast(1), e.cast(2, e.span.dtype))
+
+
+@_primitive(lambda span: types.intp)
+def width(e: _Emitter) -> Any:
+    """How many of the span's values make a pack."""
+    return _INTP(BYTES // e.span.step)
+
+
+def _loader(packs: int) -> Any:
+    typed = _primitive(lambda span, i: Pack(span.dtype, packs * BYTES // span.step))
+    return typed(lambda e: e.load(e.cast(1), packs * BYTES // e.span.step))
+
+
+load, load2, load4 = _loader(1), _loader(2), _loader(4)
+
+
+@_primitive(lambda span, i, model: Pack(span.dtype, model.count))
+def load_like(e: _Emitter) -> Any:
+    """As many values as `model` has."""
+    return e.load(e.cast(1), e.kinds[2].count)
+
+
+@_primitive(lambda span, value, model=None: Pack(span.dtype, model.count if model else BYTES // span.step))
+def splat(e: _Emitter) -> Any:
+    """A pack of the span's type with `value` in every lane."""
+    count = e.kinds[2].count if len(e.kinds) > 2 else BYTES // e.span.step
+    return broadcast(e.builder, e.cast(1, e.span.dtype), count)
+
+
+def _leading(builder: Any, count: Any, pack: Any, rest: Any) -> Any:
+    size = pack.type.count
+    limit = broadcast(builder, builder.trunc(count, cgutils.int32_t), size)
+    return builder.select(builder.icmp_signed("<", indices(range(size)), limit), pack, rest)
+
+
+@_primitive(lambda pack, count, other: pack)
+def leading(e: _Emitter) -> Any:
+    """The first `count` lanes of a pack, and the number `other` in the rest."""
+    rest = broadcast(e.builder, e.cast(2, e.span.dtype), e.span.count)
+    return _leading(e.builder, e.cast(1), e.values[0], rest)
+
+
+@_primitive(lambda span, i, pack, stop=None: types.none)
+def store(e: _Emitter) -> Any:
+    """Write a pack at `i`. Given `stop`, what lies from there on is written back unchanged."""
+    index, pack = e.cast(1), e.values[2]
+    if len(e.values) == 3:
+        return e.store(index, pack)
+    left = e.builder.sub(e.cast(3), index)
+    with e.builder.if_else(e.builder.icmp_signed(">=", left, _INTP(pack.type.count)), True) as (full, tail):
+        with full:
+            e.store(index, pack)
+        with tail:
+            e.store(index, _leading(e.builder, left, pack, e.load(index, pack.type.count)))
+    return e.context.get_dummy_value()
+
+
+@_primitive(lambda to, step, source, starts: types.none)
+def turn(e: _Emitter) -> Any:
+    """Transpose a square: ``to[j * step + i] = source[starts[i] + j]``, for a pack's worth of i and j."""
+    size = BYTES // e.span.step
+    rows = [Tracer(e.builder, e.load(e.load(_INTP(i), of=3), size, of=2)) for i in range(size)]
+    reach = 1
+    while reach < size:  # swap the corners of ever larger squares
+        for i in (i for i in range(size) if not i & reach):
+            upper = [size + j - reach if j & reach else j for j in range(size)]
+            lower = [size + j if j & reach else j + reach for j in range(size)]
+            a, b = rows[i], rows[i + reach]
+            rows[i], rows[i + reach] = a.pick(b, upper), a.pick(b, lower)
+        reach *= 2
+    for j, row in enumerate(rows):
+        e.store(e.builder.mul(e.cast(1), _INTP(j)), row.value)
+    return e.context.get_dummy_value()

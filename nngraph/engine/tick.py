@@ -1,0 +1,200 @@
+"""One tick: every stage in turn, forward; and the same stages in reverse for the gradient."""
+
+import numpy as np
+
+from nngraph.engine import dense, layout, neurons, sparse, sweep, terms, tiles
+from nngraph.engine.chance import NOISE, TURNS, mix, shuffle
+from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.layout import ACTIVE, DENSE, DISTANCE, LEARNS, LOOP, PASSES, PRODUCT, SUM, SWEEP, TILES
+from nngraph.engine.machine import (
+    Machine,
+    Record,
+    Span,
+    at,
+    block_at,
+    column,
+    copy,
+    fill,
+    frame,
+    gradient_frame,
+    int32s,
+    scheduled,
+    scratch,
+    spread,
+    stage_at,
+)
+from nngraph.engine.packs import total
+from nngraph.engine.spans import leading, load, part, splat, store, width
+
+
+@kernel
+def draw(m: Machine, tick: int) -> None:
+    """Make this tick's random choices: each lane's noise, the temperatures, and the order of turns."""
+    clocks = column(m, layout.CLOCK)
+    for lane in range(m.lanes if m.job.noisy else 0):
+        key = mix(mix(mix(m.job.seed, NOISE), column(m, layout.SAMPLE)[lane]), clocks[lane] + tick)
+        int32s(column(m, layout.KEY))[lane] = key >> np.uint64(32)
+    for k in range(m.job.heats):
+        part(m.work, m.job.heat, m.job.back)[k] = scheduled(m.schedules[k], tick, clocks[0])
+    # One permutation of all units, dealt out to their loops. The table holds each unit's rank and its loop's.
+    units, table = m.head.units, m.code + m.head.unit_table
+    turns = int32s(part(m.work, m.job.turns, m.job.wait))
+    order, dealt = turns + units, turns + 2 * units
+    shuffle(order, units, mix(mix(m.job.seed, TURNS), clocks[0] + tick))
+    for k in range(units):
+        dealt[k] = k
+    for k in range(units):
+        rank, loop = table[2 * order[k]], table[2 * order[k] + 1]
+        turns[dealt[loop]] = rank
+        dealt[loop] += 1
+
+
+@inline
+def _in_turn(m: Machine, position: int) -> int:
+    """The stage that runs at this position: a loop in random order has one stage for each unit."""
+    stage = stage_at(m, position)
+    if stage.turn < 0 or stage.flags & SWEEP:
+        return position
+    return position + int32s(m.work + m.job.turns)[stage.turn] - stage.turn
+
+
+@inline
+def connect(m: Machine, block: Record, combine: int, s: Span, now: int) -> None:
+    """Add a block's terms to its stage's net inputs."""
+    x, w, into = frame(m, now, block.delay), at(m, block.weights), s + block.target * m.lanes
+    if block.kind == DENSE:
+        dense.forward(block, combine, into, x + block.source * m.lanes, w, m.lanes)
+    elif block.kind == ACTIVE:
+        tiles.forward(m, block, into, x, w)
+    elif combine == SUM:
+        sparse.forward(block, m.code, s, x, w, m.lanes)
+    else:
+        terms.forward(m, block, combine, s, now)
+
+
+@kernel
+def hold(m: Machine, x: Span, start: int, stop: int) -> None:
+    """Put the clamped rows among these back to their values. The extras give each row's clamp, or −1."""
+    values = part(m.work, m.job.seen, m.job.turned)
+    for row in range(start, stop):
+        if m.extras[row] >= 0:
+            copy(x + row * m.lanes, values + m.extras[row] * m.lanes, m.lanes)
+
+
+@inline
+def overflow(m: Machine, s: Span, x: Span, size: int, tick: int) -> int:
+    """The first place where either is not finite in a lane that still counts, or −1."""
+    spoilt, full = splat(x, 0), size - size % width(x)
+    for i in range(0, full, width(x)):
+        spoilt += load(s, i) * 0 + load(x, i) * 0
+    if full < size:
+        spoilt += leading(load(s, full) * 0 + load(x, full) * 0, size - full, 0)
+    return -1 if total(spoilt) == 0 else _first_spoilt(m, s, x, size, tick)
+
+
+@kernel
+def _first_spoilt(m: Machine, s: Span, x: Span, size: int, tick: int) -> int:
+    for i in range(size):
+        if s[i] * 0 + x[i] * 0 != 0 and tick < column(m, layout.END)[i % m.lanes]:
+            return i
+    return -1
+
+
+@kernel
+def forward(m: Machine, now: int, tick: int, stages: int) -> int:
+    """Run the first `stages` on the frame `now`. Gives the ``[row, lane]`` place of an overflow, or −1."""
+    x, lanes = frame(m, now, 0), m.lanes
+    if m.job.noisy or m.head.units:
+        draw(m, tick)
+    if m.head.loops:  # a neuron whose turn has not come yet is read at its old value
+        fed = m.head.inputs * lanes
+        copy(x + fed, frame(m, now, 1) + fed, m.head.rows * lanes - fed)
+    if m.job.clamps:
+        hold(m, x, 0, m.head.rows)
+    for position in range(stages):
+        stage = stage_at(m, _in_turn(m, position))
+        start = stage.start * lanes
+        s = x + (m.head.pitch * lanes + start) if stage.flags & m.job.keep else scratch(m)
+        if stage.activation == TILES:
+            tiles.locate(m, stage, now)
+        else:
+            spread(s, at(m, stage.thresholds), stage.size, lanes, -1.0)
+            for index in range(stage.first_block, stage.last_block):
+                connect(m, block_at(m, index), stage.combine, s, now)
+            if stage.flags & SWEEP:
+                sweep.forward(m, stage, s, x + start, tick)
+            else:
+                neurons.forward(m, stage, s, now)
+            spoilt = overflow(m, s, x + start, stage.size * lanes, tick)
+            if spoilt >= 0:
+                return start + spoilt
+        if m.job.clamps:
+            hold(m, x, stage.start, stage.start + stage.size)
+    return -1
+
+
+@inline
+def disconnect(m: Machine, index: int, combine: int, gs: Span, g: Span, now: int, tick: int) -> None:
+    """Send the gradient by a stage's net inputs back through a block, to its sources and its weights."""
+    block, flags, lanes = block_at(m, index), m.extras[m.head.stage_count + index], m.lanes
+    if not flags:
+        return
+    x, gx = frame(m, now, block.delay), gradient_frame(m, tick, block.delay)
+    w, gw, error, source = (
+        at(m, block.weights),
+        g + block.weights,
+        gs + block.target * lanes,
+        block.source * lanes,
+    )
+    if block.kind == ACTIVE:
+        tiles.backward(m, block, error, x, gw)
+    elif combine == DISTANCE and block.kind == DENSE and flags == LEARNS and lanes * block.target_step == 1:
+        dense.pull(block, gw, error, x + source, w)
+    elif combine in (DISTANCE, PRODUCT):
+        terms.backward(m, block, combine, flags, gs, g, now, tick)
+    elif block.kind == DENSE:
+        if flags & PASSES:
+            dense.to_sources(block, gx + source, error, w, lanes)
+        if flags & LEARNS:
+            dense.to_weights(m, block, gw, error, x + source)
+    else:
+        sparse.backward(block, m.code, gs, x, w, gx, gw, lanes)
+
+
+@inline
+def _to_thresholds(g: Span, gs: Span, rows: int, lanes: int) -> None:
+    if lanes == 1:
+        for i in range(0, rows, width(g)):
+            store(g, i, load(g, i) - load(gs, i), rows)
+        return
+    for row in range(rows):
+        sums = splat(g, 0)
+        for lane in range(0, lanes, width(g)):
+            sums += load(gs, row * lanes + lane)
+        g[row] -= total(sums)
+
+
+@inline
+def backward(m: Machine, g: Span, now: int, tick: int) -> None:
+    """Add a tick's part of the gradient to `g`. The extras hold each stage's flags, then each block's."""
+    x, gx, gs, lanes = frame(m, now, 0), gradient_frame(m, tick, 0), scratch(m), m.lanes
+    earlier = gradient_frame(m, tick, min(m.head.depth, 1))
+    if m.head.units:
+        draw(m, tick)
+    for position in range(m.head.stage_count - 1, -1, -1):
+        index = _in_turn(m, position)
+        stage, flags = stage_at(m, index), m.extras[index]
+        start = stage.start * lanes
+        if flags:
+            neurons.backward(m, stage, gs, x + start, gx + start, earlier + start)
+        if stage.flags & LOOP:  # those who came before it read its old value
+            copy(x + start, frame(m, now, 1) + start, stage.size * lanes)
+        if flags & LEARNS:
+            _to_thresholds(g + stage.thresholds, gs, stage.size, lanes)
+        for block in range(stage.first_block, stage.last_block):
+            disconnect(m, block, stage.combine, gs, g, now, tick)
+    if m.head.loops:  # what is left belongs to those old values
+        size = m.head.rows * lanes
+        for i in range(0, size, width(g)):
+            store(earlier, i, load(earlier, i) + load(gx, i), size)
+        fill(gx, size, 0.0)

@@ -1,0 +1,132 @@
+"""Sets up the kernel that learns from errors, to train, to find a gradient, or only to measure."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nngraph.arrays import Floats, Ints, padded
+from nngraph.data.levels import levels
+from nngraph.data.samples import Samples
+from nngraph.engine import layout
+from nngraph.errors import Error
+from nngraph.graph.references import node_of
+from nngraph.learn.selection import Selection
+from nngraph.learn.session import Session
+from nngraph.plan.plan import Plan
+from nngraph.running.job import lanes_for
+from nngraph.spec import Schedule
+
+
+class Steps(NamedTuple):
+    """How a rule turns errors into steps."""
+
+    selection: Selection
+    method: int = layout.SGD
+    rate: float | Schedule = 0.0
+    momentum: float = 0.0
+    batch: int = 1
+    window: int | None = None
+    """The ticks of a sequence in each update."""
+    passes: bool = True
+    """Whether errors go back through the edges."""
+    straight: bool = False
+    """Whether a jump counts as a slope of 1."""
+    emphasis: Floats | None = None
+    """What each output's error is multiplied by: one row, or one for each row of data."""
+
+
+class Descent(Session):
+    """Without `steps` it only measures. With `keeps_outputs`, `outputs` holds each row's."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        samples: Samples,
+        phase: Any,
+        steps: Steps | None = None,
+        *,
+        epochs: int = 1,
+        goal: float | None = None,
+        keeps_outputs: bool = False,
+        carry: bool = False,
+    ) -> None:
+        plan = plan.without(sweeps=steps is not None)
+        super().__init__("descend", plan, samples, steps and steps.selection, bool(steps and steps.passes))
+        graph, starts, width = self.graph, samples.starts, len(self.graph.outputs)
+        assert samples.targets is not None
+        is_held = starts is None and plan.memory and not carry
+        ticks = graph.spec.dynamics.max_ticks if is_held else 1
+        lengths = np.array([ticks]) if starts is None else np.diff(starts)
+        longest, batch = int(lengths.max()), steps.batch if steps else samples.size
+        window = min(steps.window or longest, longest) if steps and starts is not None else longest
+        held = window if steps else 1
+        frames = held + plan.depth if plan.memory or held > 1 else 1
+        lanes = lanes_for(plan, batch, frames, unbroken=window < longest)
+        if starts is not None and window == longest and lengths.mean() * 8 < longest:
+            lanes = 1  # most lanes would idle beside the longest sequence
+        is_plain = (
+            steps is not None and not steps.momentum and batch <= lanes and window == 1 and not plan.memory
+        )
+        method = self._method(steps.method, is_plain) if steps else self._method(layout.MEASURE, False)
+        emphasis = np.ones(width) if steps is None or steps.emphasis is None else steps.emphasis
+        windows = np.ceil(lengths / window).mean() if batch == 1 else -(-longest // window)
+        self.cost = batch * min(window, 10 if is_held else window) * plan.cost
+        """About how many multiplications an update takes."""
+        self.outputs = np.full((len(samples.inputs) * keeps_outputs, width), np.nan, graph.dtype)
+        self._start(
+            lanes,
+            frames,
+            [steps.rate if steps else 0.0, 0.0],
+            round(epochs * -(-samples.size // batch) * windows),
+            _loss_kinds(plan, getattr(phase, "loss", "squared")),
+            seen=2 * held * width,
+            keep=layout.ANY if plan.continuous else layout.NEEDS_Z | layout.LEAK,
+            ticks=ticks,
+            sequence=starts is not None,
+            probe=not len(graph.inputs) and samples.inputs.shape[1] > 0,
+            judge=is_held and not plan.is_warm,
+            teacher=phase.teacher,
+            warmup=phase.warmup if starts is not None else 0,
+            method=method,
+            batch=batch,
+            shuffle=method > layout.GRADIENT and phase.shuffle and batch < samples.size,
+            window=window,
+            straight=bool(steps and steps.straight),
+            momentum=steps.momentum if steps else 0,
+            emphasis_step=width * (emphasis.ndim > 1),
+            emit=keeps_outputs,
+            carry=carry,
+            goal=-np.inf if goal is None else goal,
+        )
+        self.emphasis = np.ascontiguousarray(emphasis, graph.dtype)
+        self._arrays = (
+            samples.inputs.ravel(),
+            samples.targets.ravel(),
+            self.emphasis.ravel(),
+            np.zeros(0, np.int64) if starts is None else starts.astype(np.int64),
+            self.order,
+            self.gradient,
+            padded(2 * plan.stored * (method == layout.ADAM), graph.dtype),
+            self.outputs.ravel(),
+        )
+
+    def slope(self) -> tuple[float, Floats]:
+        """The mean loss, and its gradient by all the graph's values; only those that move are meaningful."""
+        self.gradient[:] = 0
+        return self.loss(), self.gradient[: len(self.graph.values)]
+
+
+def _loss_kinds(plan: Plan, loss: str) -> Ints:
+    graph = plan.graph
+    if loss == "squared":
+        return np.full(len(graph.outputs), layout.SQUARED)
+    low, high, is_bounded = levels(graph, graph.outputs)
+    if len(unfit := np.flatnonzero(~is_bounded | (low < 0) | (high > 1))):
+        name = node_of(graph, graph.outputs[unfit[0]]).name
+        raise Error(
+            f"cross-entropy needs outputs between 0 and 1, which {name!r} does not give. "
+            "Give it `activation: sigmoid` or `softmax`, or use `loss: squared`.",
+            ("loss",),
+        )
+    is_softmax = plan.stages["activation"][plan.stage_of[plan.row[graph.outputs]]] == layout.SOFTMAX
+    return np.where(is_softmax, layout.CATEGORICAL_ENTROPY, layout.BINARY_ENTROPY)

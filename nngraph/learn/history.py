@@ -1,0 +1,64 @@
+"""What training and scoring give back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from nngraph.arrays import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """How well a network does on some data."""
+
+    loss: float
+    """The mean loss of a sample; a sequence is one sample. For a map, the mean distance to the best match."""
+    accuracy: float | None = None
+    """For classes, the share that is right. For a memory, the share of patterns that are stable."""
+    confusion: Ints | None = field(default=None, repr=False)
+    """Counts, as ``[true class][given class]``."""
+    classes: list[str] | None = field(default=None, repr=False)
+    rmse: float | None = None
+    """The root of the mean squared error of a target."""
+
+
+@dataclass(eq=False)
+class History:
+    """The course of one phase of training, or of several."""
+
+    rule: str
+    loss: list[float] = field(default_factory=list, repr=False)
+    """For each epoch, the mean of the losses that its samples had as they were presented."""
+    validation: list[float] = field(default_factory=list, repr=False)
+    """The loss on the validation data after each epoch."""
+    stopped: str = "running"
+    """``"goal"``, ``"epochs"``, ``"patience"``, ``"converged"``, ``"solved"``, ``"callback"`` or ``"interrupted"``."""
+    reason: str = ""
+    """Why it stopped, as a sentence."""
+    missed: bool = False
+    """Whether it had a goal, and stopped short of it."""
+    scores: dict[str, Score] = field(default_factory=dict)
+    """``"train"`` and ``"test"``, where the phase named its own data."""
+    phases: list[History] = field(default_factory=list, repr=False)
+
+    @property
+    def epochs(self) -> int:
+        """How many epochs were finished."""
+        return len(self.loss)
+
+    @staticmethod
+    def of(phases: list[History]) -> History:
+        """The epochs of all phases in a row, with the outcome of the last."""
+        last = phases[-1]
+        loss = [value for phase in phases for value in phase.loss]
+        validation = [value for phase in phases for value in phase.validation]
+        missed = any(phase.missed for phase in phases)
+        return History(last.rule, loss, validation, last.stopped, last.reason, missed, last.scores, phases)
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during training. The network keeps what it had learnt."""
+
+    def __init__(self, history: History) -> None:
+        super().__init__()
+        self.history = history

@@ -1,0 +1,121 @@
+"""The rules that store patterns: each replaces the weights, in one go."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from nngraph.arrays import Floats, Ints
+from nngraph.data.levels import fed, levels
+from nngraph.errors import Error
+from nngraph.graph.model import Graph, connections
+from nngraph.learn.course import Course
+from nngraph.learn.selection import marked, trained_edges
+
+
+class Wiring(NamedTuple):
+    """The connections to set, between the columns of the patterns."""
+
+    source: Ints
+    target: Ints
+
+    def sums(self, a: Floats, b: Floats) -> Floats:
+        """Σₚ a[p, i] · b[p, j] for each connection i → j."""
+        size = a.shape[1]
+        if size * size <= 16 * len(self.source):
+            return (b.T @ a).ravel().take(self.target * np.int64(size) + self.source)
+        return sum(
+            (x[self.source] * y[self.target] for x, y in zip(a, b, strict=True)), np.zeros(len(self.source))
+        )
+
+
+def hebb(x: Floats, wiring: Wiring) -> Floats:
+    """wᵢⱼ = Σₚ xᵢxⱼ"""
+    return wiring.sums(x, x)
+
+
+def storkey(x: Floats, wiring: Wiring) -> Floats:
+    """For each pattern, wᵢⱼ += (xᵢxⱼ − xᵢhⱼᵢ − hᵢⱼxⱼ) / N, where hᵢⱼ is i's net input from all but i and j."""
+    size, (source, target) = x.shape[1], wiring
+    w, loops = np.zeros(len(source)), np.flatnonzero(source == target)
+    for p in x:
+        h = np.bincount(target, w * p[source], size)  # still with j's part, which the last term gives back
+        w += (wiring.sums(np.array([p, h]), np.array([p - h, -p])) + 2 * w) / size
+        w[loops] = 0
+    return w
+
+
+def pseudo_inverse(x: Floats, wiring: Wiring) -> Floats:
+    """W = X⁺X, the projection onto the patterns. Under sparse wiring each neuron solves for its own sources."""
+    source, target = wiring
+    sources, targets = (np.flatnonzero(np.bincount(side)) for side in wiring)
+    if np.count_nonzero(source != target) == len(sources) * len(targets) - len(
+        np.intersect1d(sources, targets)
+    ):
+        inverse = np.zeros_like(x)
+        inverse[:, sources] = np.linalg.pinv(x[:, sources]).T
+        return wiring.sums(inverse, x)
+    w, ranks = np.zeros(len(source)), np.argsort(target, kind="stable")
+    for own in np.split(ranks, np.flatnonzero(np.diff(target[ranks])) + 1):
+        w[own] = np.linalg.lstsq(x[:, source[own]], x[:, target[own[0]]])[0]
+    return w
+
+
+RULES: dict[str, Callable[[Floats, Wiring], Floats]] = {
+    rule.__name__: rule for rule in (hebb, storkey, pseudo_inverse)
+}
+
+
+def train(course: Course) -> None:
+    graph, (inputs, targets, _) = course.runner.graph, course.train
+    neurons = fed(graph) if targets is None else np.concatenate([fed(graph), graph.outputs])
+    patterns = (inputs if targets is None else np.hstack([inputs, targets])).astype(float)
+    if np.isnan(patterns).any():
+        raise Error("a pattern has a value missing. Give every one.", ("data",))
+    for node in graph.nodes.values():
+        if node.scaling:
+            own = (neurons >= node.start) & (neurons < node.stop)
+            centre, spread = (part[neurons[own] - node.start] for part in node.scaling)
+            patterns[:, own] = (patterns[:, own] - centre) / spread
+    low, high, is_bounded = levels(graph, neurons)
+    is_unipolar = is_bounded & (low == 0) & (high == 1)
+
+    edges = trained_edges(graph, course.phase.edges)
+    source, target, slot, _ = connections(edges)
+    column = np.full(graph.size, -1, np.int32)
+    column[neurons] = np.arange(len(neurons))
+    is_known = (column[source] >= 0) & (column[target] >= 0) & ~marked(graph, graph.inputs)[target]
+    if not is_known.any():
+        raise Error(
+            "no trainable edge joins two neurons that the patterns give values to: the inputs and outputs."
+        )
+    if not is_known.all():
+        source, target, slot = source[is_known], target[is_known], slot[is_known]
+    weights = RULES[course.phase.rule](
+        np.where(is_unipolar, 2 * patterns - 1, patterns), Wiring(column[source], column[target])
+    )
+    if any(edge.shares is not None for edge in edges):  # a shared weight takes the mean of its connections
+        weights = np.bincount(slot, weights)[slot] / np.bincount(slot)[slot]
+    with np.errstate(over="ignore"):
+        graph.values[slot] = weights
+    for edge in edges:
+        if edge.spec.bounds is not None:
+            edge.weights.clip(*edge.spec.bounds, out=edge.weights)
+    if is_unipolar.any():
+        _centre(graph, np.intersect1d(graph.learning_thresholds(edges), target), neurons[is_unipolar])
+    if not np.isfinite(graph.values).all():
+        course.restore(course.start)
+        raise Error("the patterns are too large to store. Give values of ±1, or 0 and 1.", ("data",))
+    if graph.spec.trained and not len(graph.inputs):
+        graph.spec.trained.patterns = inputs.copy()
+    course.solved(f"Stored {len(patterns):,} pattern{'s' * (len(patterns) != 1)}.")
+
+
+def _centre(graph: Graph, neurons: Ints, unipolar: Ints) -> None:
+    """θⱼ = ½ Σᵢ wᵢⱼ over the 0/1 sources, with which they act as ±1 sources would."""
+    source, target, slot, _ = connections(graph.edges)
+    counts = marked(graph, unipolar)[source]
+    neurons = np.intersect1d(neurons, target[counts])
+    graph.values[graph.threshold_slots[neurons]] = (
+        np.bincount(target, graph.values[slot] * counts, graph.size)[neurons] / 2
+    )

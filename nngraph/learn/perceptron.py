@@ -1,0 +1,42 @@
+"""The perceptron rule: w += rate · (t − y) · x and θ −= rate · (t − y), until an epoch has no error."""
+
+import numpy as np
+
+from nngraph.data.samples import Samples
+from nngraph.errors import Error
+from nngraph.learn.course import Course
+from nngraph.learn.delta import into_outputs
+from nngraph.learn.descent import Steps
+from nngraph.learn.gradient import descend, is_smooth
+from nngraph.learn.session import batch_size
+from nngraph.running.runner import Runner
+from nngraph.spec.phases import Perceptron
+
+
+def steps(runner: Runner, phase: Perceptron, samples: Samples) -> Steps:
+    """The delta rule's step, with the slope of the jump taken as 1."""
+    graph = runner.graph
+    if np.any(is_smooth(runner.plan)[graph.outputs]):
+        raise Error(
+            "the perceptron rule needs `step`, `sign` or `winner` outputs. For others, use `rule: delta`."
+        )
+    return Steps(
+        into_outputs(graph, phase),
+        rate=1.0,
+        batch=batch_size(phase, samples),
+        window=1,
+        passes=False,
+        straight=True,
+    )
+
+
+def train(course: Course) -> None:
+    descend(course, steps(course.runner, course.phase, course.train), epochs=1000, goal=0.0)
+    history = course.history
+    if course.goal == 0 and history.stopped == "goal":
+        history.reason = f"No sample is wrong after {history.epochs:,} epoch{'s' * (history.epochs != 1)}."
+    elif course.goal == 0 and history.missed:
+        history.reason = (
+            f"Failed: some samples are still wrong after {history.epochs:,} epochs. "
+            "The classes may not be linearly separable."
+        )

@@ -1,0 +1,262 @@
+"""`Network`, the front to everything, and the two ways to get one."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nngraph import formats
+from nngraph.arrays import Floats
+from nngraph.errors import Error
+from nngraph.files import PathLike
+from nngraph.graph import access
+from nngraph.graph.build import build
+from nngraph.graph.export import to_spec
+from nngraph.graph.model import Graph
+from nngraph.plan.plan import Plan
+from nngraph.running import arguments
+from nngraph.running.energy import energy
+from nngraph.running.results import Result, Values
+from nngraph.running.runner import Runner
+from nngraph.spec import Spec, located
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from nngraph.learn.course import Callback, Progress
+    from nngraph.learn.history import History, Score
+    from nngraph.learn.online import Learner
+
+
+def load(source: PathLike | dict[str, Any] | Spec, seed: int | None = None) -> Network:
+    """The network in a file, a dict or a `Spec`. `seed` replaces the spec's own.
+
+    >>> net = load({
+    ...     "inputs": ["x"], "outputs": ["y"], "nodes": {"x": {"size": 2}, "y": {}},
+    ...     "edges": [{"from": "x", "to": "y", "weight": [[1], [10]]}],
+    ... })
+    >>> net([2, 3])
+    array([32.])
+    """
+    spec = formats.read(source)
+    with located(spec):
+        return Network(build(spec, seed))
+
+
+def from_networkx(
+    G: nx.Graph, inputs: Any = None, outputs: Any = None, weight: Any = "weight", **fields: Any
+) -> Network:
+    """A network with a neuron for each node of a NetworkX graph. Undirected edges are symmetric.
+
+    `inputs` and `outputs` list graph nodes. `weight` names the attribute that holds the weights, or is None
+    for random ones. Other attributes are read by their field names, and other keywords are their defaults.
+    """
+    from nngraph.graph.importing import from_networkx
+
+    return Network(build(from_networkx(G, inputs, outputs, weight, **fields)))
+
+
+class Network:
+    """Neurons and their weighted, delayed connections, ready to run and to learn. `load` makes one."""
+
+    def __init__(self, core: Graph) -> None:
+        self.core = core
+        """The network as arrays."""
+        self.runner = Runner(core)
+        self._learner: tuple[dict[str, Any], Learner] | None = None
+
+    def __call__(self, X: Any = None) -> Floats:
+        """The outputs for ``(features,)`` or ``(samples, features)``. Raises if a sample does not settle."""
+        return self.runner.outputs(X)
+
+    def run(
+        self,
+        X: Any = None,
+        ticks: int | None = None,
+        state: Any = None,
+        clamp: Any = None,
+        temperature: Any = None,
+        seed: int | None = None,
+        record: bool | str = False,
+    ) -> Result:
+        """Hold the inputs, and tick until each sample has settled, or exactly `ticks` times.
+
+        A network without inputs takes `X` as the starting state of its outputs. `state` is an earlier
+        result's, to go on from there, or ``{reference: values}``. `clamp` holds neurons at
+        ``{reference: values}``. `temperature`, a number or a schedule, overrides every `step` and `sign` neuron's.
+        """
+        return self.runner.run(
+            X, ticks, state=state, clamp=clamp, temperature=temperature, seed=seed, record=record
+        )
+
+    def simulate(
+        self,
+        sequence: Any = None,
+        ticks: int | None = None,
+        state: Any = None,
+        clamp: Any = None,
+        seed: int | None = None,
+        record: bool | str = False,
+        temperature: Any = None,
+        teacher: Any = None,
+    ) -> Result:
+        """Take ``(ticks, features)`` or ``(samples, ticks, features)`` a row a tick, or run free for `ticks`.
+
+        With `teacher`, a row of targets for each tick, the outputs feed those back instead of their own
+        values. The other options are those of `run`.
+        """
+        return self.runner.simulate(
+            sequence,
+            ticks,
+            teacher,
+            state=state,
+            clamp=clamp,
+            temperature=temperature,
+            seed=seed,
+            record=record,
+        )
+
+    def energy(self, states: Any) -> Any:
+        """Hopfield's energy of a result, a state, each tick of a trace, or rows with a value for each neuron."""
+        return energy(self.core, states)
+
+    def fit(
+        self,
+        X: Any = None,
+        Y: Any = None,
+        *,
+        callback: Callback | None = None,
+        progress: Progress | None = None,
+        **options: Any,
+    ) -> History:
+        """Train, going on from the current weights: by the spec's phases, or by one if a `rule` is named.
+
+        `X` and `Y` replace the phases' data, and other keywords their fields. ``callback(history)`` follows
+        each epoch, and stops training by returning True. ``progress(label, done, epochs, loss)`` is called
+        about 20 times a second.
+        """
+        from nngraph.learn.fit import fit
+
+        self._learner = None
+        with located(self.core.spec):
+            return fit(self.runner, X, Y, options, callback, progress)
+
+    def learn(self, x: Any, target: Any = None, **options: Any) -> Floats:
+        """Make one update by the spec's last phase, keeping its momentum. Gives the outputs from before it."""
+        if self._learner is None or self._learner[0] != options:
+            from nngraph.learn.fit import phases_for
+            from nngraph.learn.online import Learner
+
+            self._learner = options, Learner(self.runner, phases_for(self.runner, options)[-1], x, target)
+        return self._learner[1](x, target)
+
+    def evaluate(self, X: Any, Y: Any = None, **options: Any) -> Score:
+        """The loss on this data and, for classes, the accuracy and confusion.
+
+        `loss`, `rows` and `warmup` are those of the last supervised phase unless given; `teacher` is off.
+        """
+        from nngraph.learn.scores import evaluate
+
+        return evaluate(self.runner, X, Y, options)
+
+    def gradient(self, X: Any, Y: Any = None, **options: Any) -> tuple[float, Floats]:
+        """The mean loss, and its gradient by `parameters`. The options are those of `evaluate`."""
+        from nngraph.learn.scores import gradient
+
+        return gradient(self.runner, X, Y, options, self.core.trainable)
+
+    @property
+    def parameters(self) -> Floats:
+        """The trainable weights and thresholds as one vector. Writing to it changes the network."""
+        self.core.lent = True
+        return self.core.values[: self.core.trainable]
+
+    @parameters.setter
+    def parameters(self, values: Any) -> None:
+        access.set_parameters(self.core, values)
+
+    def weights(self, source: Any, target: Any = None) -> Floats:
+        """A dense copy ``[source][target]`` between two references, summed over delays; or of an edge, by id."""
+        return access.weights(self.core, source, target)
+
+    def set_weights(self, source: Any, target: Any, values: Any = None) -> None:
+        """Write what `weights` reads: ``set_weights("x", "y", matrix)`` or ``set_weights(id, matrix)``."""
+        access.set_weights(self.core, source, target, values)
+
+    def thresholds(self, reference: Any) -> Floats:
+        """A copy of these neurons' θ."""
+        return access.thresholds(self.core, reference)
+
+    def set_thresholds(self, reference: Any, values: Any) -> None:
+        """Write θ: one number, or one for each neuron."""
+        access.set_thresholds(self.core, reference, values)
+
+    @property
+    def spec(self) -> Spec:
+        """An editable copy of the spec, with today's weights and delays. `load` makes an equal network of it."""
+        return to_spec(self.core)
+
+    @property
+    def plan(self) -> Plan:
+        """The network as the engine sees it."""
+        return self.runner.plan
+
+    @cached_property
+    def graph(self) -> nx.DiGraph:
+        """A frozen NetworkX graph with a node for each spec node."""
+        from nngraph.graph.networks import node_graph
+
+        return node_graph(self.core)
+
+    def to_networkx(self) -> nx.DiGraph:
+        """A NetworkX graph with a node for each neuron. Its edges carry ``weight`` and ``delay``."""
+        from nngraph.graph.networks import to_networkx
+
+        return to_networkx(self.core)
+
+    def draw(self, path: PathLike | None = None, *, state: Any = None, **options: Any) -> str | None:
+        """Write a diagram as ``.svg``, ``.png``, ``.pdf`` or ``.dot``; with no path, give the SVG as text.
+
+        `state` is shown on the neurons: a result, its state, ``{reference: values}`` or a value for each.
+        """
+        from nngraph.view.drawing import draw
+
+        return draw(self.core, path, state=self._per_neuron(state), **options)
+
+    def _per_neuron(self, state: Any) -> Any:
+        state = state.state if isinstance(state, Result) else state
+        if isinstance(state, Values):
+            return state.of()
+        if not isinstance(state, dict):
+            return state
+        values = self.core.state.copy()
+        for neurons, given in arguments.assignments(self.core, "state", state):
+            if given.ndim > 1:
+                raise Error("a diagram shows one sample. Give one value for each neuron.", ("state",))
+            values[neurons] = given
+        return values
+
+    def save(self, path: PathLike) -> None:
+        """Write the whole network in the format that the suffix names. `load` opens it."""
+        formats.write(self.core, path)
+
+    def _repr_svg_(self) -> str | None:
+        return self.draw()
+
+    def __repr__(self) -> str:
+        core, name = self.core, f" {self.core.spec.name!r}" if self.core.spec.name else ""
+        return (
+            f"<Network{name}: {core.size:,} neurons, {sum(edge.size for edge in core.edges):,} connections>"
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Network)
+            and np.array_equal(self.core.values, other.core.values)
+            and self.spec == other.spec
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return load, (self.spec,)

@@ -1,0 +1,168 @@
+"""Sorts the connections into blocks: dense, sparse, a tiling's active cells, or a sweep's matrix."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nngraph.arrays import SLACK, Ints
+from nngraph.engine import layout
+from nngraph.engine.layout import BLOCK
+from nngraph.graph.model import Connections, Edge
+from nngraph.plan.order import SMALL_BLOCK, changes, joined, subset
+from nngraph.plan.stages import DENSE_SHARE, Rows
+from nngraph.plan.tapes import Addresses, Tape
+
+
+class Blocks:
+    """Builds the table of blocks, in the order of their stages."""
+
+    def __init__(self, rows: Rows, code: Tape, addresses: Addresses) -> None:
+        self._rows, self._code, self._addresses = rows, code, addresses
+        self._stages, self._dense = rows.table, list[tuple[int, ...]]()
+        self.lines: Ints = np.ones(len(rows.neurons), np.int32)
+        """How many ticks a change of each row stays in the state."""
+        self.lines[: len(rows.graph.inputs)] = 0
+        for edge in rows.graph.edges:
+            if edge.delay:
+                sources = rows.row[edge.sources if edge.pairs is None else edge.pairs[0]]
+                self.lines[sources] = np.maximum(self.lines[sources], edge.delay)
+
+        order = rows.order
+        scattered = [edge for edge in order.whole if edge.weights.size and not self._add_whole(edge)]
+        found = joined(order.listed, order.live(scattered)) if scattered else order.listed
+        found = found._replace(source=rows.row[found.source], target=rows.row[found.target])
+        for stage in (self._stages["flags"] & layout.SWEEP).nonzero()[0]:
+            found = self._add_sweep(stage, found)
+        sparse = self._sparse(found)
+        table = np.concatenate([np.array(self._dense, BLOCK), sparse]) if self._dense else sparse
+        self.table = table[table["stage"].argsort(kind="stable")]
+        bounds = self.table["stage"].searchsorted(np.arange(len(self._stages) + 1))
+        self._stages["first_block"], self._stages["last_block"] = bounds[:-1], bounds[1:]
+
+    def _add(self, **fields: Any) -> None:
+        self._dense.append(tuple(fields.get(name, 0) for name in BLOCK.names or ()))
+
+    def _add_whole(self, edge: Edge) -> bool:
+        """Use an all-to-all edge's weights where they lie, unless its rows are too scattered."""
+        sources, targets = self._rows.row[edge.sources], self._rows.row[edge.targets]
+        stages, (source_step, target_step) = self._rows.stage_of[targets], edge.strides
+        is_active = sources[0] < 0
+        tops = [0] if is_active else changes(sources - np.arange(len(sources))).tolist()
+        lefts = changes(targets - np.arange(len(targets)), stages).tolist()
+        is_product = self._stages["combine"][stages[stages >= 0]] == layout.PRODUCT
+        if not is_active and (len(tops) * len(lefts) * SMALL_BLOCK > edge.size or is_product.any()):
+            return False
+        for left, right in zip(lefts, [*lefts[1:], len(targets)], strict=True):
+            for top, bottom in zip(tops, [*tops[1:], len(sources)], strict=True) if stages[left] >= 0 else ():
+                source, count = sources[top], bottom - top
+                if is_active:
+                    [tiles] = self._stages[self._rows.leaders == edge.sources[0]]
+                    source, count = tiles["slot"], tiles["count"]
+                self._add(
+                    kind=layout.ACTIVE if is_active else layout.DENSE,
+                    delay=edge.delay,
+                    source=source,
+                    sources=count,
+                    target=targets[left] - self._stages["start"][stages[left]],
+                    targets=right - left,
+                    weights=edge.offset + top * source_step + left * target_step,
+                    source_step=source_step,
+                    target_step=target_step,
+                    stage=stages[left],
+                    extent=(bottom - top - 1) * source_step + (right - left - 1) * target_step + 1,
+                    last_source=sources[bottom - 1],
+                )
+        return True
+
+    def _matrix(self, found: Connections, top: int, left: int, shape: tuple[int, int]) -> Ints:
+        """The slots of these connections as ``[source][target]``, with a zero in the gaps."""
+        slots = np.full(shape[::-1], self._addresses.zero, np.int32)  # filled in the connections' own order
+        slots.ravel()[(found.target - left) * shape[0] + (found.source - top)] = found.slot
+        return slots.T
+
+    def _add_sweep(self, index: int, found: Connections) -> Connections:
+        """Give a sweep the matrix of its own connections. Returns the other connections."""
+        stage, stage_of = self._stages[index], self._rows.stage_of
+        start, size = int(stage["start"]), int(stage["size"])
+        is_own = (stage_of[found.source] == index) & (stage_of[found.target] == index) & (found.delay == 0)
+        # An odd number of registers, so that a column does not fall in one set of the cache.
+        stage["count"] = pitch = (-(-size // SLACK) | 1) * SLACK
+        stage["reals"] = self._addresses.copy(
+            self._matrix(subset(found, is_own), start, start, (size, pitch))
+        )
+        return subset(found, ~is_own)
+
+    def _add_dense(self, found: Connections, stage: int) -> bool:
+        """Copy one stage's connections of one delay to a matrix, if that is faster."""
+        top, left = int(found.source.min()), int(found.target[0])
+        shape = int(found.source.max()) + 1 - top, int(found.target[-1]) + 1 - left
+        if len(found.slot) < DENSE_SHARE * shape[0] * shape[1]:
+            return False
+        slots = self._matrix(found, top, left, shape)
+        if np.count_nonzero(slots != self._addresses.zero) < len(found.slot):  # a pair is joined twice
+            return False
+        self._add(
+            kind=layout.DENSE,
+            delay=found.delay[0],
+            source=top,
+            sources=shape[0],
+            target=left - self._stages["start"][stage],
+            targets=shape[1],
+            weights=self._addresses.copy(slots),
+            source_step=shape[1],
+            target_step=1,
+            stage=stage,
+            extent=slots.size,
+            last_source=top + shape[0] - 1,
+        )
+        return True
+
+    def _sparse(self, found: Connections) -> NDArray[np.void]:
+        """One block for each stage and delay; a product or a distance takes all its delays in one."""
+        if not len(found.slot):
+            return np.zeros(0, BLOCK)
+        is_sum = self._stages["combine"] == layout.SUM
+        stage = self._rows.stage_of[found.target]
+        delay = found.delay if is_sum.all() else found.delay * is_sum[stage]
+        key = found.target
+        if delay.min() != delay.max():
+            key = (stage * np.int64(delay.max() + 1) + delay) * len(self._rows.neurons) + key
+        if (key[1:] < key[:-1]).any():
+            ranks = (key.astype(np.uint16) if key.max() < 2**16 else key).argsort(kind="stable")
+            found, stage, delay = (
+                Connections(*(column[ranks] for column in found)),
+                stage[ranks],
+                delay[ranks],
+            )
+        starts = changes(stage, delay)
+        sizes = np.diff(starts, append=len(stage))
+
+        may_be_dense = (is_sum & (self._stages["activation"] != layout.WINNER))[stage[starts]]
+        is_sparse = np.ones(len(starts), bool)
+        for k in (may_be_dense & (sizes >= SMALL_BLOCK**2)).nonzero()[0]:
+            own = Connections(*(column[starts[k] : starts[k] + sizes[k]] for column in found))
+            is_sparse[k] = not self._add_dense(own, stage[starts[k]])
+        table = np.zeros(np.count_nonzero(is_sparse), BLOCK)
+        if not len(table):
+            return table
+        table["stage"], table["delay"] = stage[starts[is_sparse]], delay[starts[is_sparse]]
+        if not is_sparse.all():
+            found, sizes = subset(found, is_sparse.repeat(sizes)), sizes[is_sparse]
+            starts = sizes.cumsum() - sizes
+
+        is_first = np.zeros(len(found.slot), bool)
+        is_first[starts] = is_first[changes(found.target)] = True
+        runs = is_first.nonzero()[0]
+        first_runs = runs.searchsorted(starts)
+        table["targets"] = counts = np.diff(first_runs, append=len(runs))
+        pairs = np.empty((len(runs), 2), np.int32)
+        pairs[:, 0] = found.target[runs] - self._stages["start"][table["stage"]].repeat(counts)
+        pairs[:, 1] = np.append(runs[1:], len(found.slot)) - starts.repeat(counts)
+        table["kind"], table["extent"] = layout.SPARSE, sizes
+        table["runs"] = self._code.add(pairs) + 2 * first_runs
+        table["columns"] = self._code.add(found.source) + starts
+        table["lags"] = -1 if is_sum.all() else self._code.add(found.delay) + starts
+        table["weights"] = self._addresses.stretches(found.slot, starts, sizes)
+        table["last_source"] = np.maximum.reduceat(found.source, starts)
+        return table

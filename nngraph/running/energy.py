@@ -1,0 +1,63 @@
+"""Hopfield's energy."""
+
+from typing import Any
+
+import numpy as np
+
+from nngraph.activations import BINARY, ELEMENTWISE
+from nngraph.arrays import Floats
+from nngraph.errors import Error
+from nngraph.graph.model import Graph, Node, connections
+from nngraph.running.results import Result, Values
+
+
+def energy(graph: Graph, states: Any) -> Any:
+    """−½ Σ wᵢⱼxᵢxⱼ + Σ θᵢxᵢ, plus (1 / gain) ∫ f⁻¹ for each neuron with `tau`.
+
+    An input is a fixed field, so a connection from it counts in full, and one into it not at all.
+    """
+    from scipy.sparse import coo_array
+
+    x = _all_neurons(graph, states)
+    flat, is_free = x.reshape(-1, graph.size), np.ones(graph.size)
+    is_free[graph.inputs] = 0
+    source, target, slot, _ = connections(graph.edges)
+    weights = coo_array((graph.values[slot].astype(float), (target, source)), shape=(graph.size, graph.size))
+    is_dense = 4 * len(slot) > graph.size**2 and len(flat) > 8
+    fields = (weights.toarray() if is_dense else weights) @ (flat * (1 - is_free / 2)).T
+    terms = flat * (graph.thresholds - fields.reshape(graph.size, -1).T)
+    for node in graph.nodes.values():
+        if node.spec.tau is not None:
+            terms[:, node.start : node.stop] += _integral(node, flat[:, node.start : node.stop])
+    return (terms @ is_free).reshape(x.shape[:-1])[()]
+
+
+def _integral(node: Node, x: Floats) -> Any:
+    name = node.spec.activation if isinstance(node.spec.activation, str) else "table"
+    if name in BINARY:
+        return 0
+    activation = ELEMENTWISE.get("linear" if name == "ramp" else name)
+    if activation is None or activation.integral is None or not np.all(node.spec.gain):
+        raise Error(f"node {node.name!r} has no energy: `{name}` at its gain has no inverse to integrate.")
+    if ((x < activation.low) | (x > activation.high)).any():
+        raise Error(f"node {node.name!r} cannot take these values. Give its outputs x, not its u.")
+    return activation.integral(x) / np.asarray(node.spec.gain)
+
+
+def _all_neurons(graph: Graph, states: Any) -> Floats:
+    if isinstance(states, Result):
+        states = states.state
+    if isinstance(states, Values):
+        return states.of().astype(float)
+    wrong = Error(
+        f"expected a result, its state or its trace, or rows with a number for each of the {graph.size} neurons.",
+        ("states",),
+    )
+    try:
+        given = np.asarray(states, float)
+    except (TypeError, ValueError):
+        raise wrong from None
+    if given.shape[-1:] != (graph.size,) or not np.isfinite(given).all():
+        raise wrong
+    covers_all = len(graph.outputs) == len(np.unique(graph.outputs)) == graph.size
+    return given[..., graph.outputs.argsort()] if covers_all else given

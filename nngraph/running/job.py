@@ -1,0 +1,124 @@
+"""One call's instructions to a kernel, and the work memory that it needs."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+from math import log
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nngraph import limits
+from nngraph.arrays import SLACK, Floats
+from nngraph.engine import layout
+from nngraph.errors import Error
+from nngraph.plan.plan import Plan
+from nngraph.spec import Schedule
+
+CACHE_BYTES = 256 * 1024
+"""A tile of samples is narrowed to keep a frame about this size."""
+
+NO_RANGES = np.zeros(0, layout.RANGE)
+
+
+@cache
+def entry(name: str, dtype: np.dtype[Any]) -> Any:
+    """A compiled entry point of the engine. Numba is first imported here."""
+    from nngraph.engine.compiler import compiled
+
+    return compiled(getattr(import_module(f"nngraph.engine.{name}"), name), dtype)
+
+
+def lanes_for(plan: Plan, samples: int, frames: int, threads: int = 1, unbroken: bool = False) -> int:
+    """How many samples to compute side by side: 1, or a multiple of two packs. `unbroken` fits them all."""
+    from nngraph.engine.packs import BYTES
+
+    step = 2 * BYTES // plan.graph.dtype.itemsize
+    if unbroken:
+        return 1 if samples == 1 else samples + -samples % step
+    if samples < 4 or frames * plan.frame * 4 * step > limits.RESULT // 4:
+        return 1
+    widest = 4 * step if plan.pitch * 8 * BYTES <= CACHE_BYTES else 2 * step
+    tiles = -(-samples // widest)
+    lanes = -(-samples // (tiles + -tiles % threads))
+    return lanes + -lanes % step
+
+
+def timetable(value: float | Schedule, steps: int) -> tuple[bool, bool, int, float, float]:
+    """A `layout.SCHEDULE` for a number, or for a schedule that takes `steps` unless it has its own length."""
+    if not isinstance(value, Schedule):
+        return False, False, 0, value, 0.0
+    last, is_geometric = max((value.steps or steps) - 1, 1), value.decay == "geometric"
+    way = log(value.end) - log(value.start) if is_geometric else value.end - value.start
+    return is_geometric, bool(value.steps), last, value.start, way / last
+
+
+def allocate(shape: Sequence[int], dtype: Any, what: str, remedy: str, zeros: bool = False) -> NDArray[Any]:
+    """A new array, or an `Error` if it is past the limit or past this machine's memory."""
+    size = float(np.prod(shape, dtype=float))
+    limits.check(size, limits.RESULT, f"values in {what}", remedy)
+    try:
+        return (np.zeros if zeros else np.empty)(shape, dtype)
+    except MemoryError:
+        raise Error(f"there is not enough memory for the {size:,.0f} values in {what}. {remedy}") from None
+
+
+class Job:
+    """A `layout.JOB` and the records after it. Set its fields by name."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        lanes: int,
+        frames: int,
+        schedules: list[tuple[Any, ...]],
+        ranges: NDArray[np.void] = NO_RANGES,
+        *,
+        seen: int = 0,
+        learns: bool = False,
+        **fields: Any,
+    ) -> None:
+        self._plan, self._learns = plan, learns
+        widest = int(plan.stages["size"].max(initial=0))
+        longest = max(widest, int(plan.blocks["sources"].max(initial=0))) if learns else 0
+        sizes = {
+            "ring": frames * plan.frame * lanes,
+            "net": widest * lanes,
+            "snapshot": (plan.depth + 1) * plan.pitch * lanes * plan.memory,
+            "fields": plan.fields * lanes,
+            "lane_table": 2 * layout.LANE_COLUMNS * lanes,
+            "turns": 3 * plan.units,
+            "wait": lanes,
+            "heat": len(schedules),
+            "back": (plan.depth + 1) * 2 * plan.pitch * lanes * learns,
+            "seen": seen * lanes,
+            "turned": (longest + SLACK) * lanes * (learns and lanes > 1),
+        }
+        place = 0
+        for area in layout.AREAS:
+            fields[area] = place
+            place += sizes[area] + -sizes[area] % 16 + SLACK
+        self.size = place + SLACK
+        dynamics, is_double = plan.graph.spec.dynamics, plan.graph.dtype == np.float64
+        tolerance = (1e-6 if is_double else 1e-4) if dynamics.tolerance is None else dynamics.tolerance
+        fields.update(end=place, lanes=lanes, frames=frames, tolerance=tolerance)
+        fields["seed"] = (fields["seed"] + 2**63) % 2**64 - 2**63
+        record = np.array([tuple([fields.get(name, 0) for name in layout.JOB.names or ()])], layout.JOB)
+        tables = record, np.array(schedules, layout.SCHEDULE), ranges
+        self.array = np.concatenate([table.view(np.int64) for table in tables])
+        self._record = self.array[: len(layout.JOB)].view(layout.JOB)[0]
+
+    def __getitem__(self, name: str) -> Any:
+        return self._record[name]
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._record[name] = value
+
+    def memory(self) -> Floats:
+        """Work memory for one thread."""
+        remedy = "Use `truncate`, or a lower `max_ticks`." if self._learns else "Shorten the longest delay."
+        is_read_unwritten = self._learns or self._plan.continuous or self["keep"] == layout.ANY
+        return allocate(
+            [self.size], self._plan.graph.dtype, "the ticks held at once", remedy, is_read_unwritten
+        )

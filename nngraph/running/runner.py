@@ -1,0 +1,261 @@
+"""The two ways to drive ticks, `run` and `simulate`, and the quick way to just get outputs."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nngraph.arrays import Floats, Ints
+from nngraph.data import prepare
+from nngraph.data.samples import Samples
+from nngraph.engine import layout
+from nngraph.errors import Error
+from nngraph.graph.model import Graph
+from nngraph.plan.plan import Plan
+from nngraph.running import arguments
+from nngraph.running.drive import FEWER, Order, drive, job_for
+from nngraph.running.job import allocate, entry
+from nngraph.running.results import Result, State, Values
+
+SMALL_STATE = 2**16
+"""A network without memory needs no state to go on, so it keeps one only up to this many values."""
+
+_STATUSES = np.array(layout.STATUSES)
+
+
+class Runner:
+    """Runs one graph. It never changes the graph, and threads may share it."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.plan = graph, Plan(graph)
+        self._one = (len(graph.inputs),) if len(graph.inputs) and not self.plan.memory else None
+
+    def outputs(self, X: Any) -> Floats:
+        """The outputs once every sample has settled."""
+        graph, plan = self.graph, self.plan
+        if type(X) is np.ndarray and X.shape == self._one and X.dtype is graph.dtype and X.flags.c_contiguous:
+            kernel, job, extras, size, no_reals, no_report = self._single
+            plan.refresh()
+            out, work = np.empty(len(extras), graph.dtype), np.empty(size, graph.dtype)
+            if (
+                kernel(
+                    plan.code,
+                    graph.store,
+                    plan.constants,
+                    job,
+                    extras,
+                    work,
+                    X,
+                    no_reals,
+                    no_reals,
+                    out,
+                    no_report,
+                    0,
+                    1,
+                )
+                < 0
+            ):
+                return out
+        inputs = self._inputs(X)
+        if plan.memory and plan.is_warm:
+            raise Error("above temperature 0 nothing settles. Use `run`, and say for how many `ticks`.")
+        order = Order(
+            inputs.reshape(-1, inputs.shape[-1]) if inputs.ndim != 1 else inputs[None],
+            plan.row[graph.outputs],
+            graph.spec.seed,
+        )
+        try:
+            values, ticks, verdicts = drive(plan, order)
+        except Error:
+            prepare.inputs(graph, X)  # an input that is not finite is the better explanation
+            raise
+        if plan.memory:
+            _require_settled(ticks, verdicts)
+        return values.reshape(*inputs.shape[:-1], len(graph.outputs))
+
+    @cached_property
+    def _single(self) -> tuple[Any, ...]:
+        """Everything for one sample of a network without memory, made once."""
+        graph, rows = self.graph, self.plan.row[self.graph.outputs]
+        job = job_for(self.plan, Order(np.empty((1, 0)), rows, graph.spec.seed), 1)
+        return (
+            entry("run", graph.dtype),
+            job.array,
+            rows,
+            job.size,
+            np.empty(0, graph.dtype),
+            np.empty(0, np.int64),
+        )
+
+    def _inputs(self, X: Any) -> Floats:
+        graph = self.graph
+        if X is None:
+            if len(graph.inputs):
+                raise Error(f"the network takes {len(graph.inputs)} inputs. Give them as X.")
+            return np.empty(0, graph.dtype)
+        is_ready = type(X) is np.ndarray and X.dtype is graph.dtype and X.shape[-1:] == self._one
+        return X if is_ready else prepare.inputs(graph, X)  # the kernel finds what is not finite
+
+    def run(self, X: Any, ticks: Any = None, **options: Any) -> Result:
+        """Hold the inputs, and tick until each sample has settled, or exactly `ticks` times."""
+        inputs = self._inputs(None) if X is None else prepare.inputs(self.graph, X)
+        return self._go(inputs, 1, arguments.option("ticks", ticks), **options)
+
+    def simulate(self, sequence: Any, ticks: Any = None, teacher: Any = None, **options: Any) -> Result:
+        """Take one row of inputs at each tick, or run free for `ticks`."""
+        graph, ticks = self.graph, arguments.option("ticks", ticks)
+        if teacher is not None:
+            teacher = self._teacher(teacher)
+            ticks = ticks or teacher.shape[-2]
+        if sequence is not None:
+            if not len(graph.inputs):
+                raise Error(
+                    "the network has no inputs to take a sequence. Give `ticks`, and a start as `state`."
+                )
+            inputs = prepare.inputs(graph, sequence)
+            if inputs.ndim < 2:
+                inputs = inputs[None]
+        elif ticks:
+            inputs = np.broadcast_to(self._resting_inputs(), (ticks, len(graph.inputs)))
+        else:
+            raise Error("give a sequence with one row of inputs for each tick, or `ticks` to run free.")
+        lengths = {
+            inputs.shape[-2],
+            ticks or inputs.shape[-2],
+            inputs.shape[-2] if teacher is None else teacher.shape[-2],
+        }
+        if len(lengths) > 1 or not inputs.shape[-2]:
+            raise Error(
+                f"the sequence is given as {' and as '.join(map(str, sorted(lengths)))} ticks long. Give one length above 0."
+            )
+        allocate([*inputs.shape[:-1], max(len(graph.outputs), len(graph.inputs))], bool, "the result", FEWER)
+        return self._go(inputs, 2, inputs.shape[-2], teacher=teacher, **options)
+
+    def _resting_inputs(self) -> Floats:
+        """The data that keeps each input at its `state`."""
+        values = self.graph.state.copy()
+        for node in self.graph.nodes.values():
+            if node.scaling:
+                values[node.start : node.stop] = (
+                    values[node.start : node.stop] * node.scaling[1] + node.scaling[0]
+                )
+        return values[self.graph.inputs]
+
+    def _teacher(self, given: Any) -> Floats:
+        width = len(self.graph.outputs)
+        wrong = Error(f"expected a row of {width} targets for each tick, with NaN for none.", ("teacher",))
+        try:
+            values = np.asarray(given, self.graph.dtype)
+        except (TypeError, ValueError):
+            raise wrong from None
+        values = values[:, None] if values.ndim == 1 and width == 1 else values
+        if values.ndim < 2 or values.shape[-1] != width or np.isinf(values).any():
+            raise wrong
+        return values
+
+    def _go(
+        self,
+        inputs: Floats,
+        own_axes: int,
+        ticks: int | None,
+        state: Any = None,
+        clamp: Any = None,
+        temperature: Any = None,
+        seed: Any = None,
+        record: Any = False,
+        teacher: Floats | None = None,
+    ) -> Result:
+        graph, is_sequence, resumes = self.graph, own_axes == 2, isinstance(state, State)
+        if record not in (False, True, None, "net_inputs"):
+            raise Error("expected True, False or 'net_inputs'.", ("record",))
+        clamps = [] if clamp is None else arguments.assignments(graph, "clamp", clamp)
+        given = [] if state is None or resumes else arguments.assignments(graph, "state", state)
+        taught = [] if teacher is None else [(graph.outputs, teacher[..., 0, :])]
+        axes = arguments.leading_axes(inputs.shape[:-own_axes], state, clamps, given, taught)
+        inputs, seed = arguments.per_sample(inputs, axes, own_axes), arguments.option("seed", seed)
+        if seed is None:
+            seed = state.seed if resumes else graph.spec.seed
+
+        keeps_state = (
+            self.plan.memory or resumes or len(inputs) == 1 or len(inputs) * graph.size <= SMALL_STATE
+        )
+        plan = self.plan.without(compact=bool(keeps_state or record or clamps))
+        outputs, rows = plan.row[graph.outputs], np.arange(len(plan.neurons) if record else 0)
+        watched = (
+            np.concatenate([rows, rows + plan.pitch])
+            if record == "net_inputs"
+            else rows
+            if record
+            else outputs
+        )
+        order = Order(inputs, watched, seed, ticks, every_tick=is_sequence or bool(record))
+        order.temperature = arguments.option("temperature", temperature)
+        order.teacher = None if teacher is None else arguments.per_sample(teacher, axes, 2)
+        arguments.set_clamps(order, plan, clamps, axes)
+        if keeps_state:
+            arguments.set_state(order, plan, state, given, axes)
+        values, taken, verdicts = drive(plan, order)
+
+        def shaped(array: Any) -> Any:
+            return None if array is None else array.reshape(axes + array.shape[1:])
+
+        trace = shaped(values) if record else None
+        if record:
+            values = (values if is_sequence else values[:, -1])[..., outputs]
+        status = (
+            _STATUSES[verdicts] if plan.memory else np.broadcast_to(_STATUSES[verdicts[:1]], len(verdicts))
+        )
+        clock = taken if order.clock is None else taken + order.clock
+        return Result(
+            shaped(values),
+            State(graph, shaped(order.state), plan.row, shaped(clock), seed),
+            shaped(taken)[()],
+            shaped(status) if axes else str(status[0]),
+            Values(graph, trace, plan.row, "nothing was recorded. Pass `record=True`."),
+            Values(
+                graph,
+                trace if record == "net_inputs" else None,
+                plan.row + len(rows),
+                "net inputs were not recorded. Pass `record='net_inputs'`.",
+            ),
+        )
+
+    def observe(self, samples: Samples, neurons: Ints, lags: Ints, teacher: bool) -> Floats:
+        """For each row of data, these neurons as they were `lags` ticks earlier."""
+        plan, starts = self.plan.without(compact=True), samples.starts
+        order = Order(
+            samples.inputs, plan.row[neurons], self.graph.spec.seed, lags=lags if lags.any() else None
+        )
+        targets = samples.targets if teacher else None
+        if starts is None:
+            order.teacher = targets
+            return drive(plan, order).values
+        lengths, parts = np.diff(starts), []
+        for length in np.unique(lengths).tolist():
+            rows = starts[:-1][lengths == length, None] + np.arange(length)
+            order.inputs, order.teacher = samples.inputs[rows], None if targets is None else targets[rows]
+            order.ticks, order.every_tick = length, True
+            parts.append((rows.ravel(), drive(plan, order).values.reshape(rows.size, len(neurons))))
+        if len(parts) == 1:
+            return parts[0][1]
+        places, values = map(np.concatenate, zip(*parts, strict=True))
+        return values[places.argsort()]
+
+
+def _require_settled(ticks: Ints, verdicts: Ints) -> None:
+    unsettled = np.flatnonzero(verdicts != layout.SETTLED)
+    if not len(unsettled):
+        return
+    first = unsettled[0]
+    who = "the network" if len(verdicts) == 1 else f"sample {first}"
+    others = f" ({len(unsettled)} of {len(verdicts)} samples did not)" * (len(unsettled) > 1)
+    if verdicts[first] == layout.CYCLE:
+        cause, remedy = "it repeats in a cycle", "A symmetric loop settles under `update: serial`."
+    else:
+        cause, remedy = (
+            f"it still changes after {ticks[first]} ticks",
+            "Raise `dynamics.max_ticks` if it is just slow.",
+        )
+    raise Error(
+        f"{who} did not settle{others}: {cause}. {remedy} `run` gives each sample's status, and takes `ticks`."
+    )

@@ -1,0 +1,50 @@
+"""Shares a large call among the cores, and keeps Ctrl-C working while kernels run."""
+
+import os
+from collections.abc import Callable
+
+from nngraph.arrays import Floats
+from nngraph.running.job import Job
+
+WORTH_A_THREAD = 4e6
+"""The cost, in connections visited, below which starting a thread loses time."""
+
+UNINTERRUPTED = 2e9
+"""The most that the calling thread takes on at once, since a kernel cannot hear Ctrl-C: about a second."""
+
+
+def cores() -> int:
+    """The threads to use: ``NNGRAPH_THREADS``, or else the cores that this process may run on."""
+    wanted = os.environ.get("NNGRAPH_THREADS", "")
+    if wanted.isdecimal() and int(wanted):
+        return int(wanted)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def share(call: Callable[[Floats, int, int], int], job: Job, samples: int, threads: int, worst: float) -> int:
+    """``call(memory, first, last)`` for all samples, of which one costs at most `worst`. Gives any overflow."""
+    if threads == 1 and samples * worst < UNINTERRUPTED:
+        return call(job.memory(), 0, samples)
+    from concurrent.futures import ThreadPoolExecutor
+
+    lanes = int(job["lanes"])
+    tiles = max(min(samples // (lanes * threads * 4), int(UNINTERRUPTED / 4 / (lanes * worst))), 1)
+    firsts = iter(range(0, samples, tiles * lanes))
+
+    def drain() -> int:
+        memory = job.memory()
+        for first in firsts:
+            if (overflow := call(memory, first, min(first + tiles * lanes, samples))) >= 0 or job["stop"]:
+                return overflow
+        return -1
+
+    helps = lanes * worst < 4 * UNINTERRUPTED and threads > 1
+    # A pool for each call, because one that outlives it would hang in a forked process.
+    with ThreadPoolExecutor(threads - helps) as pool:
+        try:
+            futures = [pool.submit(drain) for _ in range(threads - helps)]
+            overflows = [drain() if helps else -1, *(future.result() for future in futures)]
+        except BaseException:
+            job["stop"] = 1
+            raise
+    return min((overflow for overflow in overflows if overflow >= 0), default=-1)
