@@ -61,34 +61,37 @@ def _further_problems(
 ) -> list[Problem]:
     """What building finds, such as a misspelt reference, once blanks stand for the parts that are wrong."""
     wrong = {problem.at[:length] for problem in known for length in (1, 2, 3)}
-    lost = {problem.at[0] for problem in known if len(problem.at) == 1}
-    if lost - set(Spec.model_fields):
-        lost |= {"inputs", "outputs", "nodes", "edges", "dynamics"} - set(
-            fields
-        )  # One may be the misspelt key.
-    if lost & {"nodes", "edges"} or () in wrong:
+    lost = _lost_sections(fields, known)
+    if lost & {"nodes", "edges"}:
         return []
-    faulty: set[Field] = {at for at in wrong if len(at) > 1} | {(key,) for key in lost}
-    sound = {key: value for key, value in fields.items() if (key,) not in wrong}
-    faulty |= {(key,) for key in ("inputs", "outputs") if (key,) in wrong}
-    if ("dynamics",) in wrong | faulty:
+    faulty: set[Field] = {at for at in wrong if len(at) > 1} | {
+        (key,) for key in lost & {"inputs", "outputs"}
+    }
+    faulty |= {at for at in wrong if at in [("inputs",), ("outputs",)]}
+    sound = {"outputs": []} | {key: value for key, value in fields.items() if (key,) not in wrong}
+    if "dynamics" in lost or ("dynamics",) in wrong:
         sound["dynamics"] = {"update": "parallel"}
     sound["nodes"] = {
         name: {} if ("nodes", name) in wrong else node for name, node in fields["nodes"].items()
     }
-    faulty |= {("nodes", str(at[1])) for at in wrong if len(at) == 2 and at[0] == "nodes"}
     if isinstance(edges := fields.get("edges"), list):
         sound["edges"] = [_sound_edge(edge, ("edges", k), wrong, faulty) for k, edge in enumerate(edges)]
     try:
-        spec = validate(Spec, {"outputs": []} | sound)
+        spec = validate(Spec, sound)
     except Error:
         return []
     spec.origin = origin
     try:
-        Builder(spec, faulty or [()]).graph()
+        Builder(spec, {(*at[:1], str(at[1])) if at[0] == "nodes" else at for at in faulty}).graph()
     except Error as error:
         return error.problems
     return []
+
+
+def _lost_sections(fields: Mapping[str, Any], known: list[Problem]) -> set[str | int]:
+    """The top-level keys that are wrong as a whole, or missing beside an unknown key that may be them."""
+    lost = {problem.at[0] for problem in known if len(problem.at) == 1}
+    return lost | (Spec.model_fields.keys() - fields.keys()) if lost - Spec.model_fields.keys() else lost
 
 
 def _sound_edge(edge: Any, at: Field, wrong: set[Field], faulty: set[Field]) -> Any:
@@ -102,7 +105,7 @@ def _sound_edge(edge: Any, at: Field, wrong: set[Field], faulty: set[Field]) -> 
 
 
 def saved(graph: Graph, path: Path) -> dict[str, Any]:
-    """The document to save at `path`: plain values and numeric arrays, with data paths that start from there."""
+    """The document to save at `path`: plain values and numeric arrays, with data paths from there."""
     fields = _plain(document(to_spec(graph)))
     if "train" in fields:
         fields["train"] = [{"rule": phase["rule"]} | phase for phase in fields["train"]]

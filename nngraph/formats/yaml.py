@@ -48,7 +48,7 @@ _Dumper.add_implicit_resolver(
 
 
 def write(graph: Graph, path: Path) -> None:
-    """Save a network as YAML. PyYAML would take a minute over a million numbers, so arrays are put in after."""
+    """Save a network as YAML. PyYAML is slow over many numbers, so the arrays are put in afterwards."""
     fields, mark, held = saved(graph, path), f"array{uuid4().hex}_", list[np.ndarray]()
     check_numbers(fields)
 

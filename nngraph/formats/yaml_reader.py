@@ -51,6 +51,8 @@ def parse(text: str, name: str) -> Any:
 
 def _not_yaml(error: Any, text: str, name: str) -> Error:
     mark, opened = error.problem_mark, error.context_mark
+    if "nesting" in error.problem:  # The parser looks ahead, and so may meet its own limit first.
+        return too_deep(_place(name, mark))
     if "expected ':'" in error.problem:
         mark = opened
     line = "".join(text.split("\n", mark.line + 1)[mark.line : mark.line + 1])

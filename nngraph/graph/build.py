@@ -40,7 +40,7 @@ def build(spec: Spec, seed: int | None = None) -> Graph:
 class Builder:
     """Builds each part that it can, and collects the mistakes in the others.
 
-    The `faulty` parts, such as ``("edges", 3)``, are already known to be wrong; what rests on them is skipped.
+    The `faulty` parts, such as ``("edges", 3)``, are known to be wrong; what rests on them is skipped.
     """
 
     def __init__(self, spec: Spec, faulty: Iterable[Field] = ()) -> None:

@@ -67,7 +67,7 @@ def infer_delays(picture: Picture, update: str | None, field: Callable[[int], Fi
 
 
 def _plainly_acyclic(picture: Picture) -> bool:
-    """Whether a small network has no loop even among whole nodes, which is found quicker than SciPy starts."""
+    """Whether a small network has no loop even among whole nodes. This is quicker than SciPy."""
     if len(picture.stated) > 100 or picture.symmetric.any():
         return False
     after: dict[int, set[int]] = defaultdict(set)
@@ -101,7 +101,7 @@ def _joins_nodes(picture: Picture) -> Bools:
 
 
 def _through_hubs(picture: Picture) -> Any:
-    """The graph in which each edge is a vertex between its ends, and a second one if it also runs backward."""
+    """The graph in which each edge is a vertex between its ends, and another if it runs backward too."""
     from scipy.sparse import csr_array
 
     size, count, instant = len(picture.owners), len(picture.stated), picture.stated <= 0
@@ -121,7 +121,7 @@ def _through_hubs(picture: Picture) -> Any:
 
 
 def _loop(picture: Picture, hubs: Any, hub: int) -> list[str]:
-    """The nodes on a short way from an edge's head round to its tail, through another node if there is one."""
+    """The nodes on a short way from an edge's head round to its tail, by another node if it can be."""
     from scipy.sparse.csgraph import breadth_first_order
 
     size = len(picture.owners)
@@ -139,6 +139,6 @@ def _two_readings(loop: list[str], symmetric: bool) -> str:
     shown = " → ".join(loop if len(loop) < 12 else [*loop[:8], "…", *loop[-2:]])
     edge = "this symmetric edge" if symmetric else "the returning edge"
     return (
-        f"the loop {shown} has two readings: a signal may go round it in one tick, or take one for each edge. "
+        f"the loop {shown} has two readings: a signal may take one tick round it, or one for each edge. "
         f"Give {edge} `delay: 1`, or state `dynamics: {{update: parallel}}`, `serial` or `random`."
     )

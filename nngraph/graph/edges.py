@@ -32,7 +32,7 @@ def make_edge(site: Site) -> Edge:
     if spec.scale != 1:
         weights *= spec.scale
     if drawn and spec.bounds:
-        weights.clip(*spec.bounds, out=weights)
+        np.clip(weights, spec.bounds[0], spec.bounds[1], out=weights)
     if links is None:
         return Edge(spec, site.sources, site.targets, weights)
     source, target, shares = site.sources[links.i], site.targets[links.j], links.shares
@@ -62,7 +62,7 @@ def _sparse_edge(
 
 
 def _fold(site: Site, source: Ints, target: Ints, weights: Floats, drawn: bool) -> tuple[Ints, Ints, Floats]:
-    """One connection for each two neurons that are joined either way: the first given, with their one weight."""
+    """One connection for two neurons that are joined either way: the first given, with the one weight."""
     high, low = np.maximum(source, target), np.minimum(source, target)
     order = np.arange(len(source), dtype=np.int32)[ordered(high, low)]
     high, low = high[order], low[order]
@@ -100,7 +100,7 @@ def _mirror(source: Ints, target: Ints, shares: Ints | None) -> tuple[Ints, Ints
 
 
 def _rewire(site: Site, source: Ints, target: Ints) -> tuple[Ints, Ints]:
-    """Maslov and Sneppen's swaps, a → b and c → d to a → d and c → b, where they make no loop and no double."""
+    """Maslov and Sneppen's swaps, a → b and c → d to a → d and c → b, but for loops and doubles."""
     generator, key = site.generator("rewire"), joined_unordered if site.spec.symmetric else joined
     chosen = generator.choice(len(source), round(site.spec.rewire * len(source)), replace=False)
     for _ in range(SWAPS):

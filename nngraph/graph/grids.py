@@ -12,7 +12,7 @@ ROW_HEIGHT = np.sqrt(3) / 2
 
 
 def positions(node: Node) -> tuple[Floats, Floats]:
-    """Each neuron's coordinates, with neighbours 1 apart, and each axis's period, which is 0 unless it wraps."""
+    """Each neuron's coordinates, with neighbours 1 apart, and each axis's period: 0 unless it wraps."""
     coordinates = np.indices(node.shape, float).reshape(len(node.shape), -1).T.copy()
     period = np.array(node.shape, float) * node.spec.wrap
     if node.spec.grid == "hex":
@@ -33,7 +33,7 @@ def only_node(graph: Neurons, neurons: Ints, field: str) -> Node:
 
 
 def overlay(graph: Neurons, sources: Ints, targets: Ints) -> tuple[Floats, Floats, Floats]:
-    """The places of sources and of targets on the sources' grid, over which the targets' grid is stretched."""
+    """The places of both ends on the sources' grid, over which the targets' is stretched; and its period."""
     source, target = only_node(graph, sources, "from"), only_node(graph, targets, "to")
     if len(source.shape) != len(target.shape):
         shapes = (

@@ -33,7 +33,7 @@ class Windows(NamedTuple):
 
 
 def windows(pattern: Kernel, graph: Neurons, sources: Ints, targets: Ints) -> Windows:
-    """Windows that stay inside the source, or else that are centred on its cells, whichever the target fits."""
+    """Windows that stay inside the source, or are centred on its cells, whichever the target fits."""
     source, window = only_node(graph, sources, "from"), pattern.kernel
     if source.spec.grid == "hex" or len(source.shape) < len(window):
         raise Error(f"a kernel needs a source with a rectangular `shape` of {len(window)} axes.", ("from",))

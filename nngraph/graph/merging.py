@@ -27,7 +27,7 @@ def pick(attributes: Mapping[str, Any], keys: Container[str]) -> Fields:
 def merged_edges(
     G: Any, weight: Any, usual: Fields, update: str | None, inputs: set[str], groups: set[str]
 ) -> list[Fields]:
-    """The fields of each spec edge. Delays are inferred first, since they are judged on the graph's own edges."""
+    """The fields of each spec edge. Delays come first, since they are judged on the graph's own edges."""
     rows: list[Row] = list(iter(G.edges(data=True)))
     if not rows:
         return []

@@ -14,7 +14,7 @@ LABELS = "Give the node `labels`: a list, or `{file: ...}`."
 
 
 def from_file(file: WiringFile, site: Site) -> Links:
-    """The file's connections from this edge's sources to its targets. Those between other neurons are left."""
+    """The file's connections from this edge's sources to its targets. Any others are left out."""
     wiring = site.supplies.wiring(file, "connect")
     ends = [(site.sources, wiring.source), (site.targets, wiring.target)]
     as_source, as_target = (_match(site, end, wiring.names, used, ends) for end, used in ends)

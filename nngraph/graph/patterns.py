@@ -165,7 +165,7 @@ def scale_free(pattern: ScaleFree, site: Site) -> Links:
     site.allow(2 * size * count)
     new = np.arange(count, size, dtype=np.int32).repeat(count)
     copied = site.generator("wiring").integers(np.maximum(2 * count * (new - count), 1))
-    # The ends are listed as new, old, new, old; each old end past the first neuron's points at an earlier one.
+    # The ends are listed as new, old, new, old; all but the first old ends point at an earlier end.
     points = np.arange(2 * len(new))
     points[2 * count + 1 :: 2] = copied[count:]
     while ((further := points[points]) != points).any():

@@ -65,7 +65,8 @@ def _part(node: Node, whole: range, part: str, at: Field) -> range:
             raise Error(f"{node.name!r} has no neuron {part}. {numbered}", at)
         return range(whole[int(part)], whole[int(part)] + 1)
     if ends := _SLICE.fullmatch(part):
-        if run := whole[slice(*(end and int(end) for end in ends.groups()))]:
+        start, stop, step = (int(end) if end else None for end in ends.groups())
+        if run := whole[start:stop:step]:
             return run
         raise Error(f"the slice {part} takes no neuron of {node.name!r}. {numbered}", at)
     remedy = suggest(part, node.labels) if node.labels else f"It has no labels. {numbered}"

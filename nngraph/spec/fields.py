@@ -35,6 +35,14 @@ class Model(BaseModel):
         validate_by_name=True,
     )
 
+    def __init__(self, /, **fields: Any) -> None:
+        try:
+            super().__init__(**fields)
+        except ValidationError as error:
+            raise Error(explain(error, fields)) from None
+
+    __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]  # Validation need not call it.
+
     @model_validator(mode="wrap")
     @classmethod
     def _explain(cls, value: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
@@ -108,6 +116,8 @@ class Keyed:
             return next((name for key, name in names.items() if key in value), models[0].__name__)
 
         def known(value: Any) -> Any:
+            if isinstance(value, str) and value in names:
+                raise Error(f"{value!r} needs its settings. Write {{{value}: ...}}.")
             if isinstance(value, Mapping) and len(names) > 1 and not names.keys() & value.keys():
                 if not value:
                     raise Error(f"is empty. Give one of the keys {', '.join(names)}.")

@@ -125,7 +125,7 @@ def _specific(detail: ErrorDetails, at: Field, fields: Mapping[str, Any]) -> lis
     if kind in ("extra_forbidden", "invalid_key"):
         return [unknown_key(detail["loc"][-1], list(fields), at)]
     if kind == "missing":
-        about = fields[at[-1]].description if at[-1] in fields else ""
+        about = fields[str(at[-1])].description if at[-1] in fields else ""
         return [Problem(f"is missing. {about}".strip(), at)]
     if kind == "union_tag_invalid":
         key, choices = context["discriminator"].strip("'"), re.findall(r"'([^']*)'", context["expected_tags"])
@@ -140,7 +140,9 @@ def _specific(detail: ErrorDetails, at: Field, fields: Mapping[str, Any]) -> lis
 def unknown_key(key: str | int, known: list[str], at: Field) -> Problem:
     """The problem with a key that is none of `known`."""
     word = str(key)
-    if word.partition(":")[0] in known:
+    if "\xa0" in word:
+        remedy = "It holds a no-break space, as text pasted from a page does. Retype the line's spaces."
+    elif word.partition(":")[0] in known:
         remedy = "Put a space after the colon."
     elif word.isdigit():
         remedy = "Write decimals with a point, and lists in [brackets]."

@@ -3,13 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PrivateAttr, ValidationError, field_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, field_validator
 
 from nngraph import limits
-from nngraph.errors import Error
 from nngraph.spec.edges import EdgeSpec
 from nngraph.spec.fields import Model
-from nngraph.spec.mistakes import explain
 from nngraph.spec.nodes import NodeSpec
 from nngraph.spec.phases import Phase
 from nngraph.spec.places import Origin
@@ -67,28 +65,18 @@ class Spec(Model):
         Name, Annotated[NodeSpec, BeforeValidator(_blank_as_empty, json_schema_input_type=NodeSpec | None)]
     ] = Field(min_length=1, description="The neurons and groups, by name.")
     edges: list[EdgeSpec] = Field(default_factory=list, description="The connections.")
-    dynamics: Dynamics = Field(default_factory=Dynamics, description="How time passes.")
+    dynamics: Dynamics = Field(
+        default_factory=Dynamics, description="The update order, and when a run has settled."
+    )
     train: list[Phase] = Field(default_factory=list, description="The phases of learning, run in order.")
     trained: Trained | None = Field(None, description="Written by `save` once the network has been trained.")
 
     _origin: Origin | None = PrivateAttr(None)
 
-    def __init__(self, /, **fields: Any) -> None:
-        try:
-            super().__init__(**fields)
-        except ValidationError as error:
-            raise Error(explain(error, fields)) from None
-
-    __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]  # Validation need not call it.
-
     @field_validator("inputs", "edges", "train", "dynamics", mode="before")
     @classmethod
-    def _blank_section(cls, value: Any, info: Any) -> Any:
-        return (
-            cls.model_fields[info.field_name].get_default(call_default_factory=True)
-            if value is None
-            else value
-        )
+    def _blank_section(cls, value: Any, info: ValidationInfo) -> Any:
+        return value if value is not None else {} if info.field_name == "dynamics" else []
 
     @property
     def origin(self) -> Origin | None:

@@ -50,7 +50,7 @@ def _position(problem: Problem, found: dict[Field, tuple[Position, Position]]) -
 
 
 def _search(text: str, wanted: set[Field], found: dict[Field, tuple[Position, Position]]) -> None:
-    """Note where the key and the value of each wanted field start. It builds nothing, so files may be huge."""
+    """Note where the key and the value of each wanted field start. It builds no tree: a file may be huge."""
     events = yaml.parse(text, yaml.CBaseLoader)
 
     def start(event: Any) -> Position:

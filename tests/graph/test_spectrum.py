@@ -49,5 +49,5 @@ def test_only_the_connections_inside_are_rescaled_and_all_together(graph_of):
 
 
 def test_acyclic_wiring_has_no_radius_to_rescale(graph_of):
-    with pytest.raises(Error, match="nodes.n.spectral_radius: no loop"):
+    with pytest.raises(Error, match=r"nodes.n.spectral_radius: no loop"):
         reservoir(graph_of, 500, {"pairs": [[k, k + 1] for k in range(499)]})
