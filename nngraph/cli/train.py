@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import zip_longest
 from math import nan
 from pathlib import Path
@@ -43,8 +44,8 @@ def train(spec: Path, output: Path | None, data: Path | None, history: Path | No
     from nngraph.learn.history import Interrupted
     from nngraph.network import load
 
-    arguments.keep([spec, data], history)
     net = load(spec, seed=seed)
+    arguments.keep([spec, data, *_data_files(net)], history)
     output = _destination(net, spec, output)
     try:
         with terminal.progress() as progress:
@@ -58,6 +59,16 @@ def train(spec: Path, output: Path | None, data: Path | None, history: Path | No
     terminal.say(f"Saved {output}")
     if interrupted:
         raise KeyboardInterrupt
+
+
+def _data_files(net: Network) -> Iterator[Path]:
+    from nngraph.spec.data import names_files
+
+    for phase in net.core.spec.train:
+        if names_files(files := getattr(phase.data, "file", phase.data)):
+            yield from (
+                net.core.spec.folder / file for file in ([files] if isinstance(files, str) else files)
+            )
 
 
 def _destination(net: Network, spec: Path, output: Path | None) -> Path:

@@ -10,7 +10,7 @@ from itertools import islice
 from nngraph.errors import Error
 from nngraph.files import PathLike, read_text
 from nngraph.tables import cells
-from nngraph.tables.layout import COMMENT, HEAD, HeaderTest, Row, gather, judge
+from nngraph.tables.layout import COMMENT, HEAD, HeaderTest, Row, first_rows, gather, judge
 from nngraph.tables.table import Table
 
 LARGE = 300_000
@@ -27,7 +27,7 @@ def read_delimited(path: PathLike, is_header: HeaderTest | None = None) -> Table
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     delimiter = _delimiter(_lines(text))
-    head = list(islice(_rows(source, _lines(text), delimiter), HEAD))
+    head = first_rows(_rows(source, _lines(text), delimiter))
     layout = judge(source, head, is_header)
     if "," in text[:LARGE] and (delimiter != "," or '"' in text[:LARGE]):
         early = (row for row in _rows(source, _lines(text), delimiter) if row.line >= layout.first)

@@ -61,6 +61,16 @@ class Layout:
     mark: str = ""
 
 
+def first_rows(rows: Iterable[Row]) -> list[Row]:
+    """The rows that `judge` needs, however many comments come before them."""
+    head, count = [], 0
+    for row in rows:
+        head.append(row)
+        if (count := count + (not row.is_comment)) == HEAD:
+            break
+    return head
+
+
 def judge(source: str, head: list[Row], is_header: HeaderTest | None = None) -> Layout:
     """Find the table among a file's first rows, and say which lines above it are passed over."""
     rows = [row for row in head if not row.is_comment]
@@ -80,6 +90,8 @@ def judge(source: str, head: list[Row], is_header: HeaderTest | None = None) -> 
     for row in rows[:start]:
         if row is not header:
             log.warning(f"{source}:{row.line}: passed over as a title: {' '.join(row.filled)[:60]!r}")
+        elif row.cells[0] == "0":
+            log.warning(f"{source}:{row.line}: read as a header that numbers the columns")
     return Layout(source, data[0].line, width, least, header and _names(header, width, least), counts)
 
 
@@ -133,12 +145,8 @@ def _numbers_columns(row: Row, below: list[Row]) -> bool:
 
 
 def _only_counts(row: Row, width: int) -> bool:
-    return (
-        row.length < width
-        and len(row.cells) <= 3
-        and len(row.cells) != width
-        and "".join(row.cells).isdigit()
-    )
+    short = row.length < min(width, 4) and len(row.cells) != width
+    return short and all(cell.isdecimal() and len(cell) < 18 for cell in row.filled)
 
 
 def _commented_header(head: list[Row], first: Row) -> list[Row]:

@@ -6,7 +6,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from nngraph.errors import Error, suggest
 from nngraph.files import PathLike, reading
-from nngraph.tables.layout import HEAD, HeaderTest, Row, gather, judge
+from nngraph.tables.layout import HEAD, HeaderTest, Row, first_rows, gather, judge
 from nngraph.tables.table import Table, log
 
 
@@ -25,7 +25,7 @@ def read_workbook(path: PathLike, sheet: str | None = None, is_header: HeaderTes
         raise Error(f"this is not a readable workbook ({error}). Save it again.", place=source) from None
     rows = [Row(line, list(map(_text, row))) for line, row in enumerate(values, 1)]
     rows = [row for row in rows if any(row.cells)]
-    return gather(judge(source, rows[:HEAD], is_header), rows)
+    return gather(judge(source, first_rows(rows), is_header), rows)
 
 
 def _text(value: Any) -> str:

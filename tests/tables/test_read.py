@@ -31,7 +31,7 @@ FORMS = {
     "title": "Results of 2024\n\n" + CLEAN,
     "title with a number": "Run number 7\n" + CLEAN.replace(",", " "),
     "title in a sheet": "Results,,\n,,\n" + CLEAN,
-    "comments": "# made: today\n" + CLEAN.replace("cd\n", "cd\n# 9,9,xx\n"),
+    "comments": "# made: today\n" * 99 + CLEAN.replace("cd\n", "cd\n# 9,9,xx\n"),
     "header in a comment": "# " + CLEAN.replace(",", " "),
     "units": CLEAN.replace("kind\n", "kind\ncm,kg,\n"),
     "totals": CLEAN + "Total,1207.25,\n",
