@@ -32,6 +32,9 @@ ALIASED = 2_000_000
 TEXT_BYTES = 500_000_000
 """The size of a YAML or JSON file."""
 
+TABLE_BYTES = 1_000_000_000
+"""The size of a text table, which takes several times as much memory to read."""
+
 TEXT_NUMBERS = 15_000_000
 """Numbers saved as YAML or JSON, which keeps the file within `TEXT_BYTES`."""
 

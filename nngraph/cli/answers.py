@@ -57,7 +57,7 @@ def of_sequences(graph: Graph, results: list[Result], names: list[str] | None) -
 
 def _classes(graph: Graph, outputs: Floats) -> Columns:
     names = classes.names(graph)
-    return [("class", np.array(names)[classes.decide(graph, outputs)])] if names else []
+    return [("class", np.array(names, object)[classes.decide(graph, outputs)])] if names else []
 
 
 def _unsettled(graph: Graph, statuses: np.ndarray) -> str:

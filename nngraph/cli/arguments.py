@@ -52,6 +52,11 @@ def output(ctx: click.Context, param: click.Parameter, path: Path | None) -> Pat
     return path
 
 
+def writes(*names: str, **settings: Any) -> Any:
+    """An option that names a file to write; by default ``-o``."""
+    return click.option(*(names or ("-o", "--output")), type=FILE, callback=output, **settings)
+
+
 def keep(sources: list[Path | None], *outputs: Path | None) -> None:
     """Refuse to write a result over a file that it is made from."""
     for path in outputs:

@@ -49,9 +49,7 @@ def _size(graph: Graph, memory: bool) -> None:
     ends = f"{counted(len(graph.inputs), 'input')}, {counted(len(graph.outputs), 'output')}"
     terminal.say(f"{ends}, {counted(graph.trainable, 'trainable value')}")
     update = graph.spec.dynamics.update or "parallel"
-    terminal.say(
-        f"Has memory, and updates in {update} order" if memory else "No memory: it settles in one tick"
-    )
+    terminal.say(f"Has memory, with `update: {update}`" if memory else "No memory: it settles in one tick")
     if rules := ", then ".join(phase.rule for phase in graph.spec.train):
         terminal.say(f"{'Trained' if graph.spec.trained else 'To be trained'} by {rules}")
 

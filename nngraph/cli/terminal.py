@@ -7,7 +7,6 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from time import monotonic
 from typing import Any
 
 import click
@@ -57,7 +56,7 @@ def table(names: Sequence[str], rows: Iterable[Sequence[object]], title: str | N
     rows = list(rows)
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for at, name in enumerate(names):
-        numeric = any(not isinstance(row[at], str) for row in rows)
+        numeric = any(not isinstance(row[at], str) or str(row[at]).endswith("%") for row in rows)
         grid.add_column(Text(plain(name)), justify="right" if numeric else "left", overflow="fold")
     for row in rows:
         grid.add_row(*(Text(_shown(cell)) for cell in row))
@@ -85,12 +84,13 @@ def progress() -> Iterator[Callable[..., None]]:
     label, note = (TextColumn(f"{{task.{name}}}", markup=False) for name in ("description", "fields[note]"))
     columns = label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), note
     bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task, began = bar.add_task("", note=""), monotonic()
+    task = bar.add_task("", note="", start=False)
 
     def show(label: str, done: float, total: float | None, loss: float | None = None) -> None:
         note = "" if loss is None or loss != loss else f"loss {loss:.4g}"
         bar.update(task, description=plain(label), completed=done, total=total, note=note)
-        if monotonic() - began > PATIENCE:
+        bar.start_task(task)
+        if (bar.tasks[0].elapsed or 0) > PATIENCE:
             bar.start()
 
     try:

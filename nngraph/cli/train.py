@@ -24,17 +24,11 @@ MOST_CLASSES = 12
 
 @click.command()
 @arguments.spec
-@click.option(
-    "-o",
-    "--output",
-    type=arguments.FILE,
-    callback=arguments.output,
-    help="Save the network as this .yaml, .json or .safetensors file. Default: NAME.trained.yaml here.",
+@arguments.writes(
+    help="Save the network as this .yaml, .json or .safetensors file. Default: NAME.trained.yaml here."
 )
 @click.option("--data", type=arguments.FILE, help="Train on this file instead of the spec's data.")
-@click.option(
-    "--history", type=arguments.FILE, callback=arguments.output, help="Write each epoch's loss as CSV."
-)
+@arguments.writes("--history", help="Write each epoch's loss as CSV.")
 @arguments.seed
 def train(spec: Path, output: Path | None, data: Path | None, history: Path | None, seed: int | None) -> None:
     """Run the spec's training phases, score the network and save it.
@@ -65,7 +59,8 @@ def _data_files(net: Network) -> Iterator[Path]:
     from nngraph.spec.data import names_files
 
     for phase in net.core.spec.train:
-        if names_files(files := getattr(phase.data, "file", phase.data)):
+        files: Any = getattr(phase.data, "file", phase.data)
+        if names_files(files):
             yield from (
                 net.core.spec.folder / file for file in ([files] if isinstance(files, str) else files)
             )

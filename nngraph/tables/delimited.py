@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
+from nngraph import limits
 from nngraph.errors import Error
-from nngraph.files import PathLike, read_text
+from nngraph.files import PathLike, read_text, reading
 from nngraph.tables import cells
 from nngraph.tables.layout import COMMENT, HEAD, HeaderTest, Row, first_rows, gather, judge
 from nngraph.tables.table import Table
@@ -23,6 +24,8 @@ _DECIMAL_COMMA = re.compile(r"-?\d+(,\d+)?")
 
 def read_delimited(path: PathLike, is_header: HeaderTest | None = None) -> Table:
     """The table in a text file."""
+    with reading(path) as file:
+        limits.check(file.stat().st_size, limits.TABLE_BYTES, f"bytes in {path}", "Save the numbers as .npy.")
     source, text = str(path), read_text(path)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")

@@ -44,9 +44,9 @@ def as_text(name: str) -> str:
 def _guarded(column: np.ndarray) -> np.ndarray:
     if column.dtype.kind in "biuf":
         return column
-    texts = ["" if cell is None else str(cell) for cell in column.tolist()]
-    guarded = {text: as_text(text) for text in set(texts)}
-    return np.array([guarded[text] for text in texts], object)
+    values = column.tolist()
+    texts = {value: "" if value is None else as_text(str(value)) for value in set(values)}
+    return np.fromiter(map(texts.__getitem__, values), object, len(values))
 
 
 def _spelled(column: np.ndarray) -> list[Any]:

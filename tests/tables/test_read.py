@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from nngraph import Error
+from nngraph import Error, limits
 from nngraph.tables import delimited
 from nngraph.tables.read import read_table
 from nngraph.tables.wiring import read_wiring
@@ -151,6 +151,12 @@ def test_truncated_and_empty_files_are_refused(tmp_path, name):
         path.write_bytes(path.read_bytes()[:size])
         with pytest.raises(Error, match=name):
             read_table(path)
+
+
+def test_a_table_past_the_limit_is_refused(file, monkeypatch):
+    monkeypatch.setattr(limits, "TABLE_BYTES", 3)
+    with pytest.raises(Error, match=r"more than the limit of 3\. Save"):
+        read_table(file("1,2\n"))
 
 
 def test_pickled_arrays_are_refused(tmp_path):
