@@ -44,6 +44,9 @@ NETWORKX_EDGES = 10_000_000
 DRAWN_NEURONS = 5000
 """Neurons that a diagram draws one by one. A larger network is drawn in groups."""
 
+DRAWN_RANKED = 25_000_000
+"""Connections among which a diagram looks for the strongest."""
+
 DRAWN_TICKS = 50
 """Ticks over which a diagram is unrolled."""
 

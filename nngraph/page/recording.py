@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nngraph import limits
-from nngraph.arrays import Floats, Ints
+from nngraph.arrays import Bools, Floats, Ints
 from nngraph.data import classes
 from nngraph.data.levels import fed, two_state
 from nngraph.data.prepare import inputs
@@ -26,6 +26,8 @@ MOST_TRACED = 20_000_000
 """A run that could have more neurons × ticks than this keeps only its last tick."""
 MOST_READINGS = 10
 """Outputs are listed by name if there are no more than this."""
+
+Readings = list[tuple[str, str]]
 
 OUTCOMES = {"settled": "Settled after {}.", "cycle": "In a cycle after {}.", "limit": "Not settled after {}."}
 
@@ -77,36 +79,39 @@ def _start(net: Network, given: Floats | None, lesions: Sequence[str], watched: 
     for name in lesions:
         values[select(graph, name)] = 0
     [readings] = _readings(net, values[None]) if np.isfinite(values[graph.outputs]).all() else [[]]
-    return _frame(0, values[watched], np.empty(0), readings)
+    return _frame(0, values[watched], np.empty(0), readings, ~np.isin(watched, graph.inputs))
 
 
 def _frames(net: Network, result: Result, traced: bool, watched: Ints, budget: int) -> list[dict[str, Any]]:
-    count = int(result.ticks)
+    count, free = int(result.ticks), ~np.isin(watched, net.core.inputs)
     if traced:
         kept = np.arange(count - 1, -1, -(count * len(watched) // budget + 1))[::-1]
         values, nets = result.trace.of()[kept], result.net_inputs.of(watched)[kept].astype(float)
-        nets[:, np.isin(watched, net.core.inputs)] = np.nan
+        nets[:, ~free] = np.nan
     else:
         kept, values, nets = np.array([count - 1]), result.state.of()[None], np.empty((1, 0))
     ticks = int(result.state.clock) - count + 1 + kept
-    return list(map(_frame, ticks.tolist(), values[:, watched], nets, _readings(net, values)))
+    rows = zip(ticks.tolist(), values[:, watched], nets, _readings(net, values), strict=True)
+    return [_frame(*row, free) for row in rows]
 
 
-def _frame(tick: int, values: Floats, nets: Floats, readings: list[tuple[str, str]]) -> dict[str, Any]:
-    def written(row: Floats) -> list[float | None]:
-        return [float(f"{value:.6g}") if isfinite(value) else None for value in row.tolist()]
-
-    largest = float(np.nanmax(np.abs(values), initial=0))
+def _frame(tick: int, values: Floats, nets: Floats, readings: Readings, free: Bools) -> dict[str, Any]:
+    """Its `largest` value, which sets the scale of colours, is among the `free` neurons: those not inputs."""
+    largest = float(np.nanmax(np.abs(values[free]), initial=0))
     return {
         "tick": tick,
-        "values": written(values),
-        "nets": written(nets),
+        "values": _short(values),
+        "nets": _short(nets),
         "largest": largest,
         "readings": readings,
     }
 
 
-def _readings(net: Network, values: Floats) -> list[list[tuple[str, str]]]:
+def _short(row: Floats) -> list[float | None]:
+    return [float(f"{value:.6g}") if isfinite(value) else None for value in row.tolist()]
+
+
+def _readings(net: Network, values: Floats) -> list[Readings]:
     """For each row of all neurons' values: the class chosen, the outputs, and a memory's energy."""
     graph, outputs = net.core, values[:, net.core.outputs]
     columns: dict[str, list[str]] = {}

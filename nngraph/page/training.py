@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nngraph.errors import Error
-from nngraph.page.pictures import exact
+from nngraph.view.words import number
 
 if TYPE_CHECKING:
     from nngraph.learn.history import History
@@ -62,7 +62,7 @@ class Training:
         self._heed_stop()
 
     def _meanwhile(self, phase: str, done: float, total: float | None, loss: float | None = None) -> None:
-        self.message = phase + (f", loss {exact(loss)}" if loss is not None and isfinite(loss) else "")
+        self.message = phase + (f", loss {number(loss, 3)}" if loss is not None and isfinite(loss) else "")
         self._heed_stop()
 
     def _heed_stop(self) -> None:
@@ -72,7 +72,7 @@ class Training:
 
 def _outcome(history: History) -> str:
     scores = [
-        f"{part.capitalize()} loss {exact(score.loss)}"
+        f"{part.capitalize()} loss {number(score.loss, 3)}"
         + ("." if score.accuracy is None else f", accuracy {score.accuracy:.1%}.")
         for part, score in history.scores.items()
     ]

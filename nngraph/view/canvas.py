@@ -96,7 +96,10 @@ class Canvas:
             tips, start = f"s,{_point(start)} {tips}", start + (first - start) / abs(first - start) * head
         self.corners.append((start + 3 * first + 3 * second + end) / 8)
         way = tips + " ".join(map(_point, (start, first, second, end)))
-        self.dot.edge(*ends, pos=way, dir=("none", "forward", "both")[heads], **_written(look))
+        # Nothing here is a user's text, and the library's quoting would double a large diagram's time.
+        look = {"pos": way, "dir": ("none", "forward", "both")[heads]} | _written(look)
+        attributes = " ".join(f'{key}="{value}"' for key, value in look.items())
+        self.dot.body.append(f"\t{ends[0]} -> {ends[1]} [{attributes}]\n")
 
     def svg(self) -> str:
         """The picture, in which pointing at a shape shows its hint."""

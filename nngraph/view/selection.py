@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nngraph import limits
 from nngraph.arrays import Bools
 from nngraph.graph.model import Graph
 from nngraph.graph.references import select
@@ -55,6 +56,7 @@ def _strongest(graph: Graph, wires: Wires, count: int) -> tuple[Wires, int]:
     """The strongest lines, a symmetric pair counting as one, and how many connections that leaves out."""
     if wires.size <= count:
         return wires, 0
+    limits.check(wires.size, limits.DRAWN_RANKED, "connections to rank", "Choose some with `around`.")
     kept = wiring.both_ways(wiring.strongest(wiring.merged(graph, wires), count))
     return kept, int(wires.number.sum() - kept.number.sum())
 

@@ -1,6 +1,7 @@
 """Reading a diagram back from its SVG, as a viewer sees it."""
 
 import re
+from itertools import pairwise
 from xml.etree import ElementTree
 
 from nngraph import view
@@ -22,7 +23,7 @@ def layered(*sizes):
         "inputs": ["x"],
         "outputs": ["y"],
         "nodes": {name: {"size": size} for name, size in zip(names, sizes, strict=True)},
-        "edges": [edge(*ends) for ends in zip(names, names[1:], strict=False)],
+        "edges": [edge(*ends) for ends in pairwise(names)],
     }
 
 

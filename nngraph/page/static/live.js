@@ -1,6 +1,6 @@
 // The served page: it asks the server for every picture, run and loss.
 
-const POLL_MILLISECONDS = 200;
+const POLL_MILLISECONDS = 100;
 const problems = { server: "", spec: "", request: "" };
 const lesions = new Set();
 let network; // As the server last described it.

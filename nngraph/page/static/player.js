@@ -30,9 +30,11 @@ class Player {
     this.pause();
     this.frames = (goesOn ? [...this.frames, ...frames] : frames).slice(-Math.ceil(5e6 / (neurons.length + 1)));
     this.columns = new Map(neurons.map((neuron, column) => [neuron, column]));
-    this.scale = this.frames.reduce((most, frame) => Math.max(most, frame.largest), 0) || 1;
+    const largest = this.frames.reduce((most, frame) => Math.max(most, frame.largest), 0);
+    this.scale = largest > 1 || (largest > 0 && largest < 0.25) ? largest : 1;
     $("outcome").textContent = outcome;
     $("player").hidden = !this.frames.length;
+    $("play").disabled = $("tick").disabled = this.frames.length < 2;
     $("tick").max = Math.max(this.frames.length - 1, 0);
     $("low").textContent = written(-this.scale, 2);
     $("high").textContent = written(this.scale, 2);
@@ -65,6 +67,6 @@ class Player {
 
   toggle() {
     if (this.timer) this.pause();
-    else if (this.frames.length) this.play();
+    else if (this.frames.length > 1) this.play();
   }
 }

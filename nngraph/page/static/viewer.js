@@ -18,14 +18,19 @@ class Viewer {
       enter: () => $("chosen").focus(),
       escape: () => this.choose(null),
     };
-    this.picture.onchoose = (id) => this.choose(id);
+    this.picture.onchoose = (id) => {
+      this.choose(id);
+      if (id) $("facts").scrollIntoView({ block: "nearest" });
+    };
     this.picture.onexpand = $("expand").onclick = this.keys.e;
     $("zoom-in").onclick = this.keys["+"];
     $("zoom-out").onclick = this.keys["-"];
     $("fit").onclick = this.keys[0];
     $("find").onchange = () => this.choose(this.find($("find").value.trim()) ?? this.chosen);
     $("picture").onkeydown = (event) => this.press(event);
-    $("inspector").onkeydown = ({ key }) => key === "Escape" && $("picture").focus();
+    $("inspector").onkeydown = ({ key }) => {
+      if (key === "Escape") $("picture").focus();
+    };
   }
 
   get item() {
@@ -61,7 +66,7 @@ class Viewer {
     this.chosen = id;
     const item = this.item;
     this.picture.highlight(id);
-    $("chosen").textContent = item?.title ?? "Choose a neuron, connection or group";
+    $("chosen").textContent = item?.title ?? "Choose something to inspect";
     $("expand").hidden = !this.group;
     $("expand").textContent = `${this.expanded.includes(this.group) ? "Collapse" : "Expand"} ${this.group}`;
     listFacts($("facts"), item?.facts ?? []);
