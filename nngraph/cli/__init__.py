@@ -15,6 +15,7 @@ COMMANDS = {
     "train": "train",
     "draw": "draw",
     "view": "view",
+    "schema": "schema",
 }
 """Each command, and the module of this package that has a function of its name."""
 

@@ -21,7 +21,10 @@ WIDTH = 100
 def read(path: Path) -> Spec:
     """The spec in a JSON file."""
     text = read_spec_text(path)
-    return as_spec(parse(text, path), origin_of(path, text))
+    fields = parse(text, path)
+    if isinstance(fields, dict):
+        fields.pop("$schema", None)  # It is for the editor.
+    return as_spec(fields, origin_of(path, text))
 
 
 class _Repeating(dict[str, Any]):
