@@ -69,7 +69,8 @@ def test_a_painted_probe_is_recalled(opened):
     expect(page.locator("#readings dd").nth(3)).to_have_text("1")
     page.click("#run")
     expect(page.locator("#outcome")).to_have_text("Settled after 2 ticks.")
-    expect(page.locator("#readings dd")).to_have_text(["1", "1", "1", "−1", "1", "−1", "−1", "1", "−1", "−36"])
+    stored = ["1", "1", "1", "−1", "1", "−1", "−1", "1", "−1"]
+    expect(page.locator("#readings dd")).to_have_text([*stored, "−36"])
 
 
 def test_the_curve_grows_until_training_is_stopped_and_what_was_learnt_is_kept(opened):

@@ -16,6 +16,7 @@ class Picture {
     const { x, y, width, height } = parsed.viewBox.baseVal;
     const resized = width !== this.whole?.width || height !== this.whole?.height;
     Object.assign(this, { svg: parsed, items, whole: { x, y, width, height } });
+    parsed.style.setProperty("--dimmed", parsed.querySelectorAll(".link").length > 200 ? 0.04 : 0.25);
     this.neurons = [...parsed.querySelectorAll(".neuron")];
     this.stops = [...this.neurons, ...[...parsed.querySelectorAll(".frame")].filter(({ id }) => items[id]?.collapsed)];
     if (this.moved && !resized) this.look(this.box);
