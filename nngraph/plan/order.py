@@ -44,7 +44,7 @@ class Order:
         self.listed = self.live([edge for edge in graph.edges if not _stays_whole(edge)])
         self.loop: Ints = np.full(graph.size, -1, np.int32)
         """For a neuron on a cycle, the first unit of its strongly connected component."""
-        self._acyclic = _levels(*self._arcs(self.unit), graph.size)
+        self._acyclic = longest_paths(*self._arcs(self.unit), graph.size)
         if self._acyclic is None:
             self._find_loops()
 
@@ -67,7 +67,7 @@ class Order:
         # Whoever reads a later neuron's old value must also come before it.
         backward = (loop[tail] >= 0) & (loop[tail] == loop[head]) & (tail > head)
         tail, head = np.where(backward, head, tail), np.where(backward, tail, head)
-        levels = _levels(tail[tail != head], head[tail != head], count, self.graph.size)
+        levels = longest_paths(tail[tail != head], head[tail != head], count, self.graph.size)
         assert levels is not None
         return levels[vertex]
 
@@ -160,7 +160,7 @@ def changes(*columns: Ints) -> Ints:
     return is_new.nonzero()[0]
 
 
-def _levels(tail: Ints, head: Ints, count: int, neurons: int) -> Ints | None:
+def longest_paths(tail: Ints, head: Ints, count: int, neurons: int) -> Ints | None:
     """The longest path to each vertex, by Kahn's method, with hubs adding nothing. None if there is a cycle."""
     level, waiting = np.zeros(count, np.int32), np.bincount(head, minlength=count)
     degree = np.bincount(tail, minlength=count)

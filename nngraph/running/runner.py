@@ -116,7 +116,7 @@ class Runner:
             if inputs.ndim < 2:
                 inputs = inputs[None]
         elif ticks:
-            inputs = np.broadcast_to(self._resting_inputs(), (ticks, len(graph.inputs)))
+            inputs = np.broadcast_to(self.resting_inputs(), (ticks, len(graph.inputs)))
         else:
             raise Error("give a sequence with one row of inputs for each tick, or `ticks` to run free.")
         lengths = {
@@ -131,7 +131,7 @@ class Runner:
         allocate([*inputs.shape[:-1], max(len(graph.outputs), len(graph.inputs))], bool, "the result", FEWER)
         return self._go(inputs, 2, inputs.shape[-2], teacher=teacher, **options)
 
-    def _resting_inputs(self) -> Floats:
+    def resting_inputs(self) -> Floats:
         """The data that keeps each input at its `state`."""
         values = self.graph.state.copy()
         for node in self.graph.nodes.values():
@@ -220,12 +220,15 @@ class Runner:
             ),
         )
 
-    def observe(self, samples: Samples, neurons: Ints, lags: Ints, teacher: bool) -> Floats:
+    def observe(
+        self, samples: Samples, neurons: Ints, lags: Ints, teacher: bool, clamp: Any = None
+    ) -> Floats:
         """For each row of data, these neurons as they were `lags` ticks earlier."""
         plan, starts = self.plan.without(compact=True), samples.starts
         order = Order(
             samples.inputs, plan.row[neurons], self.graph.spec.seed, lags=lags if lags.any() else None
         )
+        arguments.set_clamps(order, plan, arguments.assignments(self.graph, "clamp", clamp or {}), ())
         targets = samples.targets if teacher else None
         if starts is None:
             order.teacher = targets
