@@ -76,6 +76,13 @@ def to_run(graph: Graph, value: Any, data: FileData | None = None) -> Loaded:
     return loaded
 
 
+def labelled(graph: Graph, data: Any) -> tuple[Floats, list[str] | None]:
+    """The inputs in `data`, as `prepare` takes it, and each row's label if one more column holds them."""
+    loaded = _load(graph, data, "none", None, data if isinstance(data, Source) else _PLAIN)
+    coded = [table.columns[0].coded for table in loaded.targets if len(table.columns) == 1]
+    return _typed(graph, loaded.inputs), [names[code] for names, codes in coded for code in codes] or None
+
+
 def _needs(graph: Graph, targets: Targets) -> Needs:
     widths = tuple(dict.fromkeys([len(graph.outputs), 1] if len(graph.inputs) else [1]))
     return Needs(
