@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +12,9 @@ def public():
     if not folder or not Path(folder).is_dir():
         pytest.skip("NNGRAPH_DATA does not name the folder of public data files")
     return Path(folder)
+
+
+# Properties are seeded and quick. `pytest --hypothesis-profile=long` searches afresh, and at length.
+settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
+settings.register_profile("long", max_examples=3000, derandomize=False, deadline=None, database=None)
+settings.load_profile("quick")

@@ -1,10 +1,12 @@
 """How kernels are compiled and cached."""
 
 import hashlib
+import inspect
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -12,27 +14,67 @@ from typing import Any
 import numpy as np
 from numba import config, from_dtype, njit, types
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Flags, compile_extra
+from numba.core.registry import cpu_target
 
 from nngraph import activations, arrays
+from nngraph.engine.packs import primitive
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+class _Unfinished(JITCodeLibrary):
+    """Code that is only ever linked into an entry point.
+
+    Numba would optimise it and make machine code of it at every level of the calls, which takes most of
+    the compile time. This way both happen once, for the entry point.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
-def kernel(function: Any, **options: bool) -> Any:
+def kernel(function: Any, inlined: bool = False) -> Any:
     """A function that only other kernels call. It compiles once for all kinds of integer argument."""
-    dispatcher = njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
-    typed = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda kinds, named: typed([*map(_widest, kinds)], named)
-    return dispatcher
+
+    @cache
+    def lowered(*kinds: Any) -> Any:
+        flags, context = Flags(), cpu_target.target_context
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.no_rewrites = True
+        flags.error_model, flags.forceinline = "numpy", inlined
+        library = _Unfinished(context.codegen(), function.__qualname__)
+        return compile_extra(context.typing_context, context, function, kinds, None, flags, {}, library)
+
+    def typer(*kinds: Any) -> Any:
+        wide = [types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind) for kind in kinds]
+        return lowered(*wide).signature
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        result = lowered(*signature.args)
+        context.add_linking_libs([result.library])
+        callee = context.declare_function(builder.module, result.fndesc)
+        status, value = context.call_conv.call_function(
+            builder,
+            callee,
+            signature.return_type,
+            signature.args,
+            values,
+            attrs=() if inlined else ("noinline",),
+        )
+        if config.BOUNDSCHECK:  # nothing else raises
+            with builder.if_then(status.is_error):
+                context.call_conv.return_status_propagate(builder, status)
+        return value
+
+    typer.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
+    return primitive(typer)(emit)
 
 
 def inline(function: Any) -> Any:
     """A kernel that is small, or has a single caller."""
-    return kernel(function, forceinline=True)
-
-
-def _widest(kind: Any) -> Any:
-    return types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)
+    return kernel(function, inlined=True)
 
 
 class _Notice(event.Listener):
@@ -80,7 +122,9 @@ def _compile(function: Any, dtype: np.dtype[Any]) -> Any:
     # Numba's cache misses changes in other files, so the name holds a hash of them all.
     named = FunctionType(function.__code__, function.__globals__)
     named.__qualname__ = f"{function.__name__}_{dtype}_{_fingerprint()}"
-    dispatcher = njit(nogil=True, **_OPTIONS)(named)
+    dispatcher = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, no_rewrites=True, _nrt=False)(
+        named
+    )
     with suppress(RuntimeError):  # no folder is writable
         dispatcher.enable_caching()
         dispatcher._cache = _Forgiving(dispatcher._cache)

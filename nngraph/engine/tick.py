@@ -3,7 +3,7 @@
 import numpy as np
 
 from nngraph.engine import dense, layout, neurons, sparse, sweep, terms, tiles
-from nngraph.engine.chance import NOISE, TURNS, mix, shuffle
+from nngraph.engine.chance import NOISE, mix
 from nngraph.engine.compiler import inline, kernel
 from nngraph.engine.layout import ACTIVE, DENSE, DISTANCE, LEARNS, LOOP, PASSES, PRODUCT, SUM, SWEEP, TILES
 from nngraph.engine.machine import (
@@ -25,6 +25,7 @@ from nngraph.engine.machine import (
 )
 from nngraph.engine.packs import total
 from nngraph.engine.spans import leading, load, part, splat, store, width
+from nngraph.engine.turns import permute
 
 
 @kernel
@@ -40,7 +41,7 @@ def draw(m: Machine, tick: int) -> None:
     units, table = m.head.units, m.code + m.head.unit_table
     turns = int32s(part(m.work, m.job.turns, m.job.wait))
     order, dealt = turns + units, turns + 2 * units
-    shuffle(order, units, mix(mix(m.job.seed, TURNS), clocks[0] + tick))
+    permute(order, units, m.job.seed, clocks[0] + tick)
     for k in range(units):
         dealt[k] = k
     for k in range(units):

@@ -62,6 +62,7 @@ class Plan:
         """Whether a tick depends on earlier ones."""
         self.is_warm, self.continuous = bool(flags & layout.WARM), bool(flags & layout.TAU)
         self.units, self.fields = len(rows.unit_table), int(fields.sum())
+        self.units_in_turn = rows.units
         self.pitch = count + -count % 16
         self.frame = 2 * self.pitch + active + -active % 16
         self.blocks, self.stored = blocks.table, addresses.stored

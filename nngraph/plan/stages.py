@@ -97,6 +97,8 @@ class Rows:
         in_loop = order.loop[self.leaders] >= 0
         table["flags"] = flags | layout.ANY | layout.LOOP * in_loop | layout.SWEEP * self.swept[self.leaders]
         table["schedule"] = table["turn"] = -1
+        self.units: Ints = np.empty(0, np.int32)
+        """The units that take turns in random order, as declared."""
         self.unit_table = self._turns() if is_random and order.has_loops else np.empty((0, 2), np.int32)
 
     def _sweepable(self, kind: Ints) -> Bools:
@@ -128,7 +130,7 @@ class Rows:
         rank = np.full(self.graph.size, -1)
         rank[units] = np.arange(len(units))
         self.table["turn"] = rank[self.leaders]
-        units.sort()
+        self.units = units = np.sort(units)
         return np.column_stack([rank[units], rank[order.loop[units]]])
 
     def constants(self, lines: Ints) -> Floats:

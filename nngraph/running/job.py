@@ -45,6 +45,11 @@ def lanes_for(plan: Plan, samples: int, frames: int, threads: int = 1, unbroken:
     return lanes + -lanes % step
 
 
+def signed(seed: int) -> int:
+    """A seed's 64 bits as the kernels take them."""
+    return (seed + 2**63) % 2**64 - 2**63
+
+
 def timetable(value: float | Schedule, steps: int) -> tuple[bool, bool, int, float, float]:
     """A `layout.SCHEDULE` for a number, or for a schedule that takes `steps` unless it has its own length."""
     if not isinstance(value, Schedule):
@@ -103,7 +108,7 @@ class Job:
         dynamics, is_double = plan.graph.spec.dynamics, plan.graph.dtype == np.float64
         tolerance = (1e-6 if is_double else 1e-4) if dynamics.tolerance is None else dynamics.tolerance
         fields.update(end=place, lanes=lanes, frames=frames, tolerance=tolerance)
-        fields["seed"] = (fields["seed"] + 2**63) % 2**64 - 2**63
+        fields["seed"] = signed(fields["seed"])
         record = np.array([tuple([fields.get(name, 0) for name in layout.JOB.names or ()])], layout.JOB)
         tables = record, np.array(schedules, layout.SCHEDULE), ranges
         self.array = np.concatenate([table.view(np.int64) for table in tables])

@@ -14,7 +14,7 @@ from nngraph.graph.model import Graph
 from nngraph.plan.plan import Plan
 from nngraph.running import arguments
 from nngraph.running.drive import FEWER, Order, drive, job_for
-from nngraph.running.job import allocate, entry
+from nngraph.running.job import allocate, entry, signed
 from nngraph.running.results import Result, State, Values
 
 SMALL_STATE = 2**16
@@ -219,6 +219,16 @@ class Runner:
                 "net inputs were not recorded. Pass `record='net_inputs'`.",
             ),
         )
+
+    def turns(self, seed: int, tick: int) -> Ints:
+        """The neurons on loops, in the order of their turns at a tick (from 0) of `random` update.
+
+        A node that updates as one is given by its first neuron.
+        """
+        units = self.plan.units_in_turn
+        order = np.zeros(len(units), np.int32)
+        entry("turns", self.graph.dtype)(order, len(units), signed(seed), tick)
+        return units[order]
 
     def observe(
         self, samples: Samples, neurons: Ints, lags: Ints, teacher: bool, clamp: Any = None

@@ -1,0 +1,90 @@
+"""Threads, forks, Ctrl-C and a damaged cache lose nothing and give no wrong number."""
+
+import _thread
+import multiprocessing
+import os
+import subprocess
+import sys
+import threading
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from tests.nets import memory, perceptrons
+from tests.random_specs import random_net
+
+X = np.random.default_rng(0).normal(size=(3000, 30))
+
+
+def test_the_number_of_threads_changes_no_bit(monkeypatch):
+    answers = []
+    for threads in "137":
+        monkeypatch.setenv("NNGRAPH_THREADS", threads)
+        answers.append((perceptrons(30, 50, 3)(X), memory(30).run(X, ticks=3, temperature=0.5).outputs))
+    for other in answers[1:]:
+        assert_array_equal(np.hstack(other), np.hstack(answers[0]))
+
+
+def test_threads_may_share_a_network():
+    for net, parts in (perceptrons(30, 50, 3), list(X[:200])), (memory(30, edge={"symmetric": True}), np.split(X, 20)):
+        with ThreadPoolExecutor(4) as pool:
+            assert_array_equal(list(pool.map(net, parts)), [net(part) for part in parts])
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_fork_after_a_threaded_call(monkeypatch):
+    monkeypatch.setenv("NNGRAPH_THREADS", "2")
+    net = perceptrons(30, 50, 3)
+    expected = net(X)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert_array_equal(pool.apply_async(net, (X,)).get(60), expected)
+
+
+def test_ctrl_c_ends_a_run_that_would_take_hours():
+    net = memory(300)
+    net.run(ticks=1)
+    threading.Timer(0.2, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        net.run(ticks=10**9, temperature=1)
+
+
+def test_a_large_run_takes_memory_for_little_but_its_outputs():
+    net, many = perceptrons(2, 64, 1), np.zeros((300_000, 2))
+    net(many[:9])
+    tracemalloc.start()
+    outputs = net.run(many).outputs
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * outputs.nbytes
+
+
+def test_a_new_topology_compiles_nothing():
+    from numba.core import event
+
+    random_net(0).run([0, 0, 0], ticks=1)
+    with event.install_recorder("numba:compile") as compilations:
+        for seed in range(1, 10):
+            random_net(seed).run(np.zeros((seed, 3)), ticks=2, record=seed % 2)
+    assert not compilations.buffer
+
+
+def test_first_runs_at_once_and_a_damaged_cache(tmp_path):
+    """On the smallest entry point, which is cached as the others are."""
+    code = "import numpy as n; from nngraph.running.job import entry; o = n.zeros(6, 'i4'); entry('turns', n.dtype(float))(o, 6, 0, 0); print(o)"
+
+    def start():
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        return subprocess.Popen([sys.executable, "-c", code], env=environment, stdout=-1, stderr=-1, text=True)
+
+    [(answer, _), (twin, _)] = [process.communicate() for process in [start(), start()]]
+    assert answer == twin and sorted(answer.strip("[]\n").split()) == list("012345")
+    assert start().communicate() == (answer, "")
+    for pattern in ("*.nbc", "*.nbi"):
+        for path in tmp_path.rglob(pattern):
+            path.write_bytes(path.read_bytes()[:100])
+        output, notice = start().communicate()
+        assert (output, notice.count("compiling")) == (answer, 1)
