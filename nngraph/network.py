@@ -25,6 +25,7 @@ from nngraph.spec import Spec, located
 if TYPE_CHECKING:
     import networkx as nx
 
+    from nngraph.analysis.lesions import Lesions
     from nngraph.learn.course import Callback, Progress
     from nngraph.learn.history import History, Score
     from nngraph.learn.online import Learner
@@ -166,6 +167,21 @@ class Network:
         from nngraph.learn.scores import gradient
 
         return gradient(self.runner, X, Y, options, self.core.trainable)
+
+    def lesion_neurons(self, X: Any = None, Y: Any = None, neurons: Any = None, **options: Any) -> Lesions:
+        """The score with each of `neurons` in turn held at 0, on this data or else the spec's."""
+        from nngraph.analysis.lesions import lesion_neurons
+
+        return lesion_neurons(self.runner, X, Y, neurons, **options)
+
+    def lesion_connections(self, X: Any = None, Y: Any = None, **options: Any) -> Lesions:
+        """The score as growing `shares` of the connections are removed, on this data or else the spec's.
+
+        `order` is ``"random"``, drawn `repeats` times from `seed`, or ``"weakest"`` or ``"strongest"`` first.
+        """
+        from nngraph.analysis.lesions import lesion_connections
+
+        return lesion_connections(self.runner, X, Y, **options)
 
     @property
     def parameters(self) -> Floats:

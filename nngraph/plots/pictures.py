@@ -1,0 +1,191 @@
+"""A shaped node as a picture: single states, the course of a recall, and attractors."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
+
+from nngraph.analysis.cases import stored_patterns
+from nngraph.arrays import Floats
+from nngraph.data import nested, prepare
+from nngraph.data.levels import fed, levels, whole_node
+from nngraph.errors import Error, counted
+from nngraph.files import PathLike, replacing
+from nngraph.graph.model import Graph, Node
+from nngraph.network import Network
+from nngraph.plots import cells, sheet
+from nngraph.plots.course import Course, course
+from nngraph.plots.sheet import Plot, text
+from nngraph.running.results import Result, Values
+from nngraph.spec.data import names_files
+from nngraph.view.colours import MUTED
+
+if TYPE_CHECKING:
+    from nngraph.analysis.attractors import Attractors
+
+MOST_PICTURES = 64
+MOST_PROBES = 8
+ACROSS = 8
+"""Pictures in a row."""
+MOST_FRAMES = 60
+
+
+def _pictured(graph: Graph, name: Any) -> Node:
+    """The node named; or else a shaped one, the outputs first; or else the largest."""
+    if name is not None:
+        return cells.named_node(graph, name)
+    is_output = np.bincount(graph.owners[graph.outputs], minlength=len(graph.nodes)) > 0
+    ranks = [(len(node.shape) > 1, is_output[at], node.size) for at, node in enumerate(graph.node_list)]
+    return graph.node_list[ranks.index(max(ranks))]
+
+
+def _ink(graph: Graph, node: Node, values: Floats) -> dict[str, Any]:
+    """Dark for high, between the ends of the activation if it has two; otherwise by sign and size."""
+    low, high, is_bounded = levels(graph, np.arange(node.start, node.stop))
+    if is_bounded.all() and low.min() <= values.min() and values.max() <= high.max():
+        return {"cmap": sheet.INKED, "vmin": low.min(), "vmax": high.max()}
+    return sheet.shading(values, sheet.INKED)
+
+
+def _size(node: Node, rows: int, columns: int, caption: float = 0.3) -> tuple[float, float]:
+    down, across = cells.grid_of(node)
+    width = min(3.2, 9 / columns, 1.9 if rows * columns > 1 else 3.2)
+    width = max(width, min(0.2 * across, 9 / columns)) if down == 1 else width
+    return columns * width + 0.2, rows * (min(width * down / across, 1.6 * width) + caption) + 0.1
+
+
+def _tiled(plot: Plot, node: Node, rows: Floats, titles: Sequence[str], look: Any, across: int) -> list[Any]:
+    """Paint a picture for each row. Gives their cells."""
+    grid = plot.add_gridspec(-(-len(rows) // across), across)
+    painted = [cells.paint(plot.add_subplot(grid[at]), node, row, **look) for at, row in enumerate(rows)]
+    for each, title in zip(painted, titles, strict=False):
+        each.axes.set_title(title, loc="center", fontsize=10)
+    return painted
+
+
+def _contact_sheet(graph: Graph, node: Node, rows: Floats, titles: Sequence[str], path: Any) -> Plot:
+    down = -(-len(rows) // (ACROSS if cells.grid_of(node)[0] > 1 else 4))
+    across, lines = -(-len(rows) // down), max((title.count("\n") + 1 for title in titles), default=0)
+    with sheet.sheet(path, _size(node, down, across, 0.1 + 0.2 * lines)) as plot:
+        _tiled(plot, node, rows, titles, _ink(graph, node, rows), across)
+    return plot
+
+
+def picture(
+    net: Network,
+    values: Any = None,
+    node: str | None = None,
+    *,
+    titles: Sequence[Any] = (),
+    path: PathLike | None = None,
+) -> Plot:
+    """A node as a picture, for each sample of a result, a state, an array or a file; or its stored patterns."""
+    graph = net.core
+    if isinstance(values, Result | Values):
+        shown = _pictured(graph, node)
+        rows = (values.state if isinstance(values, Result) else values)[shown.name]
+    else:
+        shown, rows = _given(graph, stored_patterns(graph) if values is None else values, node)
+    rows = rows.reshape(-1, shown.size)[:MOST_PICTURES]
+    if not len(rows):
+        raise Error("there are no samples to show. Give at least one.")
+    return _contact_sheet(graph, shown, rows, list(map(text, titles)), path)
+
+
+def _given(graph: Graph, values: Any, name: str | None) -> tuple[Node, Floats]:
+    if values is None:
+        raise Error("this network stores no patterns. Give a result, or values to show.")
+    if names_files(values):
+        values = prepare.inputs(graph, values)
+    array, own = nested.as_array(values, "values"), whole_node(graph, fed(graph))
+    node = _pictured(graph, name)
+    if array is not None and array.dtype.kind in "biuf" and np.isfinite(array).all():
+        for candidate in [node, own] if own and name is None else [node]:
+            if candidate.shape == array.shape[-len(candidate.shape) :] or array.shape[-1:] == (
+                candidate.size,
+            ):
+                return candidate, array.astype(float)
+    raise Error(
+        f"expected {node.size} numbers for each picture of {node.name!r}. Name another `node`, if meant."
+    )
+
+
+def recall(
+    net: Network, X: Any = None, node: str | None = None, *, path: PathLike | None = None, **options: Any
+) -> Plot:
+    """A node at each tick, in a row of pictures for each probe. A ``.gif`` `path` gets it as an animation.
+
+    `X` is a recorded `Result`, or probes to run on with the options of `run`.
+    """
+    graph, shown = net.core, _pictured(net.core, node)
+    run = course(net, X, options, MOST_PROBES)
+    values = run.values[..., shown.start : shown.stop]
+    changes = np.flatnonzero((values[:, 1:] != values[:, :-1]).any(axis=(0, 2)))
+    values = values[:, : changes.max(initial=-1) + 2]  # The ticks that only confirm the end are left out.
+    look = _ink(graph, shown, values)
+    if path is not None and sheet.suffix_of(path, (*sheet.FORMATS, ".gif")) == ".gif":
+        is_serial = graph.spec.dynamics.update == "serial" and not net.plan.continuous
+        return _animate(shown, _frames(run, values, is_serial), look, path)
+    ticks = _spread(values.shape[1], ACROSS)
+    titles = [f"tick {run.first + tick}" if run.first + tick else "start" for tick in ticks]
+    with sheet.sheet(path, _size(shown, len(values), len(ticks), 0.15)) as plot:
+        painted = _tiled(plot, shown, values[:, ticks].reshape(-1, shown.size), titles, look, len(ticks))
+        for last, status in zip(painted[len(ticks) - 1 :: len(ticks)], run.statuses, strict=True):
+            if status == "cycle":
+                last.axes.yaxis.set_label_position("right")
+                last.axes.set_ylabel("cycles", color=MUTED, fontsize=10)
+    return plot
+
+
+def _spread(count: int, most: int) -> list[int]:
+    """Up to `most` of so many ticks, from the first to the last."""
+    return np.unique(np.linspace(0, count - 1, min(count, most)).round()).astype(int).tolist()
+
+
+def _frames(run: Course, values: Floats, is_serial: bool) -> list[tuple[int, Floats]]:
+    """Each frame's tick and values. A serial sweep is shown as it passes over the neurons."""
+    ticks, size = _spread(values.shape[1], MOST_FRAMES), values.shape[-1]
+    parts = min(size, 20, MOST_FRAMES // len(ticks)) if is_serial else 1
+    frames = [(run.first, values[:, 0])]
+    for old, new in pairwise(ticks):
+        for part in range(1, parts + 1):
+            frame = np.where(np.arange(size) * parts < part * size, values[:, new], values[:, old])
+            if part == parts or (frame != frames[-1][1]).any():
+                frames.append((run.first + new, frame))
+    return frames
+
+
+def _animate(node: Node, frames: list[tuple[int, Floats]], look: Any, path: PathLike) -> Plot:
+    count, images = len(frames[0][1]), []
+    with sheet.sheet(None, _size(node, 1, count, 0.45)) as plot:
+        painted, canvas = _tiled(plot, node, frames[0][1], (), look, count), FigureCanvasAgg(plot)
+        for tick, rows in frames:
+            plot.suptitle(f"tick {tick}" if tick else "start", fontsize=11)
+            for each, row in zip(painted, rows, strict=True):
+                cells.repaint(each, node, row)
+            canvas.draw()
+            plot.set_layout_engine("none")
+            images.append(Image.fromarray(np.array(canvas.buffer_rgba())).convert("RGB"))
+    pace = int(np.clip(3000 // len(images), 80, 600))
+    durations = [900, *[pace] * (len(images) - 2), 1800][: len(images)]
+    with replacing(path) as draft:
+        images[0].save(draft, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)
+    return plot
+
+
+def attractors(
+    net: Network, found: "Attractors | None" = None, node: str | None = None, *, path: PathLike | None = None
+) -> Plot:
+    """The attractors with the largest basins, as pictures. A cycle is shown by its first state."""
+    found, shown = net.attractors() if found is None else found, _pictured(net.core, node)
+    if not found:
+        raise Error(f"there is no attractor to show. {found.note}")
+    columns, titles = np.argsort(found.neurons)[shown.start : shown.stop], []
+    for each in found[: 2 * ACROSS]:
+        kind = counted(each.period, "tick") if each.period > 1 else each.kind or "fixed point"
+        titles.append(f"{'cycle, ' * (each.period > 1)}{kind}\n{'≈ ' * (not found.exact)}{each.basin:.1%}")
+    rows = np.array([each.states[0, columns] for each in found[: 2 * ACROSS]])
+    return _contact_sheet(net.core, shown, rows, titles, path)

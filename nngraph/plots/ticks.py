@@ -1,0 +1,82 @@
+"""Values and energy, tick by tick."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from nngraph.analysis.cases import stored_patterns
+from nngraph.errors import Error
+from nngraph.files import PathLike
+from nngraph.graph.references import neuron_names, select
+from nngraph.network import Network
+from nngraph.plots import sheet
+from nngraph.plots.course import course
+from nngraph.plots.sheet import Plot, panel, text
+from nngraph.view.colours import MUTED, POSITIVE, SERIES
+
+MOST_CURVES = 50
+
+
+def traces(
+    net: Network,
+    X: Any = None,
+    neurons: Any = None,
+    *,
+    path: PathLike | None = None,
+    ax: Axes | None = None,
+    **options: Any,
+) -> Plot:
+    """The values of `neurons` at each tick: a curve each for a few, or a row of colours each for many.
+
+    `X` is a recorded `Result`, or data to run on with the options of `run`. The first sample is shown.
+    """
+    graph, run = net.core, course(net, X, options, 1)
+    chosen = np.arange(graph.size) if neurons is None else select(graph, neurons, ("neurons",))
+    if not len(chosen):
+        raise Error("an empty list names no neuron. Give a reference.", ("neurons",))
+    values = run.values[0, : run.ends[0]][:, chosen]
+    ticks = run.first + np.arange(len(values))
+    with panel(path, ax, (7, 4.2)) as axes:
+        if len(chosen) <= len(SERIES):
+            curves = axes.plot(ticks, values, marker="o" * (len(ticks) <= 30), markersize=4)
+            sheet.key(axes, curves, list(map(text, neuron_names(graph, chosen))))
+            axes.set_ylabel("value")
+            axes.grid(axis="y")
+            axes.margins(x=0.02)
+        else:
+            extent = ticks[0] - 0.5, ticks[-1] + 0.5, len(chosen) - 0.5, -0.5
+            image = axes.imshow(values.T, extent=extent, aspect="auto", **sheet.shading(values))
+            image.set_interpolation("nearest" if max(values.shape) <= 600 else "antialiased")
+            sheet.framed(axes)
+            sheet.name_axis(axes.yaxis, graph, chosen)
+            sheet.scale(axes, image, "value")
+        sheet.whole_numbers(axes.xaxis, "tick")
+    return axes.figure
+
+
+def energy(
+    net: Network, X: Any = None, *, path: PathLike | None = None, ax: Axes | None = None, **options: Any
+) -> Plot:
+    """Hopfield's energy at each tick, for each sample. `X` and the options are as for `traces`."""
+    graph, run = net.core, course(net, X, options, MOST_CURVES)
+    covers_all = np.array_equal(np.sort(graph.outputs), np.arange(graph.size))
+    energies = net.energy(run.values[..., graph.outputs] if covers_all else run.values)
+    is_few = len(energies) <= len(SERIES)
+    with panel(path, ax) as axes:
+        entries = []
+        for at, (values, end) in enumerate(zip(energies, run.ends.tolist(), strict=True)):
+            look = {"marker": "o" * (end <= 30), "markersize": 4} if is_few else {"alpha": 0.4, "lw": 1}
+            colour = SERIES[at] if is_few else POSITIVE
+            [curve] = axes.plot(run.first + np.arange(end), values[:end], color=colour, **look)
+            entries += [(curve, f"sample {at + 1}")] * (is_few and len(energies) > 1)
+        patterns = stored_patterns(graph)
+        if covers_all and patterns is not None and not net.plan.continuous:
+            for level in np.unique(net.energy(patterns[:MOST_CURVES])):
+                line = axes.axhline(level, color=MUTED, linewidth=0.8, linestyle="--", zorder=1)
+            entries.append((line, "stored patterns"))
+        if entries:
+            axes.legend(*zip(*entries, strict=True), loc="upper right")
+        axes.set_ylabel("energy")
+        sheet.whole_numbers(axes.xaxis, "tick")
+    return axes.figure
