@@ -4,7 +4,6 @@ PyYAML's own composer crashes on deep nesting, follows aliases without end, and 
 for every number. One pass over the parser's events has none of these faults.
 """
 
-import gc
 from functools import lru_cache
 from typing import Any
 
@@ -22,7 +21,7 @@ CORE = "tag:yaml.org,2002:"
 
 REMEDIES = {
     "\t": "Indent with spaces, not tabs.",
-    "\xa0": "This line has a no-break space. Retype its spaces.",
+    "\xa0": "The file has a no-break space, as text pasted from a page does. Retype it as a space.",
     "`": "Remove the backticks.",
     "expected ','": "Look for a missing comma or closing bracket.",
     "end of stream": "Close the quotes, or restore a whole copy of the file.",
@@ -35,8 +34,6 @@ REMEDIES = {
 
 def parse(text: str, name: str) -> Any:
     """The document in the YAML `text` of the file `name`."""
-    collecting = gc.isenabled()
-    gc.disable()  # It would scan the growing document again and again, to find no cycle.
     try:
         return _Reader(text, name).document()
     except yaml.MarkedYAMLError as error:
@@ -44,9 +41,6 @@ def parse(text: str, name: str) -> Any:
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise Error("this is not text: it holds a control character.", place=f"{name}:{line}") from None
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _not_yaml(error: Any, text: str, name: str) -> Error:
@@ -56,7 +50,7 @@ def _not_yaml(error: Any, text: str, name: str) -> Error:
     if "expected ':'" in error.problem:
         mark = opened
     line = "".join(text.split("\n", mark.line + 1)[mark.line : mark.line + 1])
-    seen = error.problem + line[: mark.column + 1]
+    seen = error.problem + line[: mark.column + 1] + ("\xa0" if "\xa0" in text else "")
     remedy = next(remedy for sign, remedy in REMEDIES.items() if sign in seen)
     since = f" in what starts on line {opened.line + 1}" if opened and opened.line != mark.line else ""
     return Error(f"not valid YAML: {error.problem}{since}. {remedy}", place=_place(name, mark))
@@ -126,11 +120,7 @@ class _Reader:
     def _mapping(self, at: Field) -> dict[str, Any]:
         items, merged, lines = {}, dict[str, Any](), dict[str, int]()
         while type(event := self.loader.get_event()) is not yaml.MappingEndEvent:
-            key = (
-                self._value(event, at or ("",), True) if type(event) is yaml.AliasEvent else self._key(event)
-            )
-            if not isinstance(key, str):
-                raise self._error("a key must be a name. Look for doubled brackets.", event)
+            key = self._key(event)
             value = self._value(self.loader.get_event(), (*at, key), key in NAMES and len(at) < 3)
             if key == "<<" and not getattr(event, "style", None):
                 merged = self._merged(value, event) | merged
@@ -141,10 +131,14 @@ class _Reader:
             items[key], lines[key] = value, event.start_mark.line + 1
         return merged | items if merged else items
 
-    def _key(self, event: Any) -> str | None:
+    def _key(self, event: Any) -> str:
         key = event.value if type(event) is yaml.ScalarEvent else None
-        if event.anchor:
+        if type(event) is yaml.AliasEvent:
+            key = self.anchors.get(str(event.anchor))
+        elif event.anchor:
             self.anchors[event.anchor] = key
+        if not isinstance(key, str):
+            raise self._error("a key must be a name. Look for doubled brackets.", event)
         return key
 
     def _merged(self, value: Any, event: Any) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def from_networkx(
 
     `weight` is the attribute that holds the weights, or None for random ones. Without `outputs`, every node
     but the inputs is one. The other keywords are defaults for node, edge, ``dynamics`` and top-level fields,
-    but ``spectral_radius`` is that of all the connections among the neurons that are not inputs.
+    but ``spectral_radius`` and ``rewire`` apply to the wiring among the neurons that are not inputs.
     """
     import networkx as nx
 
@@ -96,13 +96,12 @@ def _is_group(fields: Fields) -> bool:
 
 
 def _rescaled(spec: Spec, radius: float) -> Spec:
-    """The spec with the factor that gives this radius on each edge that no input leads."""
+    """The spec with the factor that gives this radius on each edge that touches no input."""
     graph = build(spec)
-    inner = [edge for edge in graph.edges if not np.isin(edge.sources, graph.inputs).any()]
+    inner = [e for e in graph.edges if not np.isin(np.r_[e.sources, e.targets], graph.inputs).any()]
     found = connections(inner)
-    live = ~np.isin(found.target, graph.inputs)
-    weights = graph.values[found.slot[live]].astype(float)
-    if not (present := spectral_radius(found.source[live], found.target[live], weights, graph.size)):
+    weights = graph.values[found.slot].astype(float)
+    if not (present := spectral_radius(found.source, found.target, weights, graph.size)):
         raise Error("this graph has no loop, so its spectral radius is 0 at any scale. Leave it out.")
     for edge in inner:
         if edge.weights.size:

@@ -40,7 +40,8 @@ def merged_edges(
 
     wired = np.array([bool(spec.changed("connect")) for spec in kinds])[kind]
     alone = grouped[source] | grouped[target] | wired | _not_numbers(weights or [0.0])
-    keys = np.where(alone, -1 - np.arange(len(rows)), 2 * (2 * kind + (delays > 0)) + clamped[source])
+    inner = ~(clamped[source] | clamped[target])
+    keys = np.where(alone, -1 - np.arange(len(rows)), 2 * (2 * kind + (delays > 0)) + inner)
     edges = []
     for members in _equal(keys):
         first = members[0]
@@ -51,7 +52,7 @@ def merged_edges(
         else:
             fields |= _pairs(names, source[members], target[members])
             fields["weight"] = [weights[k] for k in members.tolist()] if weights else weight
-        edges.append(fields | pick(usual, {"rewire"}) if not clamped[source[first]] else fields)
+        edges.append(fields | pick(usual, {"rewire"}) if inner[first] else fields)
     return edges
 
 

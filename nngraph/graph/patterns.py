@@ -15,24 +15,21 @@ from nngraph.spec.edges import FanIn, Kernel, Pairs, Radius, Random, ScaleFree, 
 from nngraph.spec.nodes import WiringFile
 
 
-def everything(_: str, site: Site) -> Links:
-    """Each source to each target."""
+def everything(pattern: str, site: Site) -> Links:
+    """Each source to each target; for ``others``, but not to itself."""
     rows, columns = site.shape
     site.allow(rows * columns)
+    halved = site.spec.symmetric and site.is_square and _mirrors_itself(site.spec.weight)
+    made = np.tri(rows, dtype=bool) if halved else np.ones((columns, rows), bool)
+    if pattern == "others":
+        made &= site.targets[:, None] != site.sources
     i, j = np.arange(rows, dtype=np.int32), np.arange(columns, dtype=np.int32)
-    if site.spec.symmetric and site.is_square and _mirrors_itself(site.spec.weight):
-        below = np.tri(rows, dtype=bool)  # The other half would only be folded onto this one.
-        return Links(np.broadcast_to(i, below.shape)[below], j.repeat(j + 1))
-    return Links(np.tile(i, columns), j.repeat(rows))
+    return Links(np.broadcast_to(i, made.shape)[made], j.repeat(np.count_nonzero(made, axis=1)))
 
 
 def _mirrors_itself(weight: Any) -> bool:
+    """Whether half of a symmetric edge's connections say all that there is to say."""
     return not isinstance(weight, np.ndarray) or np.array_equal(weight, weight.T)
-
-
-def others(pattern: str, site: Site) -> Links:
-    """Each source to each target but itself."""
-    return _without_loops(everything(pattern, site), site)
 
 
 def _without_loops(links: Links, site: Site) -> Links:
@@ -189,7 +186,7 @@ def _both_ways(one: Ints, other: Ints) -> Links:
 
 PATTERNS: dict[str | type, Callable[[Any, Site], Links]] = {
     "all": everything,
-    "others": others,
+    "others": everything,
     "one_to_one": one_to_one,
     Pairs: pairs,
     Random: random,

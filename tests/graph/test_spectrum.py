@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from nngraph import Error
 from nngraph.graph import spectrum
@@ -7,7 +8,8 @@ from nngraph.graph.access import weights
 
 
 def radius(graph, node="n"):
-    return np.abs(np.linalg.eigvals(weights(graph, node, node))).max()
+    with threadpool_limits(1):  # Threads are far slower at this size on a busy machine.
+        return np.abs(np.linalg.eigvals(weights(graph, node, node))).max()
 
 
 def reservoir(graph_of, size, connect, seed=0, **fields):
