@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -90,7 +89,7 @@ def run(
     )
     options = {name: value for name, value in options.items() if value is not None} | {"record": bool(trace)}
     if rows == "ticks":
-        results = [net.simulate(sequence, **options) for sequence in _sequences(given)]
+        results = [net.simulate(sequence, **options) for sequence in (given.split() if given else [None])]
         answer = answers.of_sequences(net.core, results, given.sequences if given else None)
     else:
         results = [net.run(given and given.inputs, **options)]
@@ -125,10 +124,3 @@ def _given(
 def _has_sequences(net: Network, given: Loaded) -> bool:
     """Whether the data is an array of sequences. Several files may just be more samples."""
     return given.starts is not None and given.order is None and net.plan.memory
-
-
-def _sequences(given: Loaded | None) -> list[Any]:
-    if given is None or given.starts is None:
-        return [given and given.inputs]
-    inputs = given.inputs if given.order is None else given.inputs[given.order]
-    return [inputs[start:stop] for start, stop in pairwise(given.starts)]

@@ -41,9 +41,10 @@ def train(spec: Path, output: Path | None, data: Path | None, history: Path | No
     net = load(spec, seed=seed)
     arguments.keep([spec, data, *_data_files(net)], history)
     output = _destination(net, spec, output)
+    options = {"data": net.core.spec.first_data(instead=data)} if data else {}
     try:
         with terminal.progress() as progress:
-            record, interrupted = net.fit(progress=progress, **_other_data(net, data)), False
+            record, interrupted = net.fit(progress=progress, **options), False
     except Interrupted as stop:
         record, interrupted = stop.history, True
     net.save(output)
@@ -74,17 +75,6 @@ def _destination(net: Network, spec: Path, output: Path | None) -> Path:
     if output.suffix.lower() not in (".yaml", ".yml", ".json", ".safetensors"):
         raise Error("a trained network is saved as .yaml, .json or .safetensors. Use one.", place=str(output))
     return output
-
-
-def _other_data(net: Network, path: Path | None) -> dict[str, Any]:
-    """The option that puts `path` in the place of the spec's file, with the same columns and test share."""
-    from nngraph.spec.data import FileData
-
-    if path is None:
-        return {}
-    own = next((phase.data for phase in net.core.spec.train if phase.data is not None), None)
-    file = str(path.absolute())
-    return {"data": own.model_copy(update={"file": file}) if isinstance(own, FileData) else file}
 
 
 def _report(history: History) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,13 @@ class Loaded:
     sequences: list[str] | None = None
     columns: dict[str, Any] = field(default_factory=dict)
     """What to remember of the columns, by the fields of `Trained`."""
+
+    def split(self) -> list[Any]:
+        """The inputs of each sequence."""
+        if self.starts is None:
+            return [self.inputs]
+        inputs = self.inputs if self.order is None else self.inputs[self.order]
+        return [inputs[start:stop] for start, stop in pairwise(self.starts)]
 
 
 def is_frame(value: object) -> bool:

@@ -69,7 +69,9 @@ def kernel(function: Any, inlined: bool = False) -> Any:
         return value
 
     typer.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
-    return primitive(typer)(emit)
+    callable_in_kernels = primitive(typer)(emit)
+    callable_in_kernels.in_python = function
+    return callable_in_kernels
 
 
 def inline(function: Any) -> Any:

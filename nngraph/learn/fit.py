@@ -58,10 +58,11 @@ def fit(
     options: dict[str, Any],
     callback: Callback | None,
     progress: Progress | None,
+    new_course: Callable[..., Course] = Course,
 ) -> History:
     graph, phases, histories = runner.graph, phases_for(runner, options), list[History]()
     is_given = X is not None or Y is not None
-    data: Any = next((phase.data for phase in graph.spec.train if phase.data is not None), None)
+    data: Any = graph.spec.first_data()
     for number, phase in enumerate(phases):
         data = (X, Y) if is_given else data if phase.data is None else phase.data
         histories.append(History(phase.rule))
@@ -70,7 +71,7 @@ def fit(
                 raise Error("has no data. Give it `data`, or pass X and Y to `fit`.")
             with _inside(() if is_given else ("data",)):
                 dataset = _dataset(runner, phase, data, learn=True)
-            course = Course(runner, phase, dataset.train, histories[-1], None, callback, progress)
+            course = new_course(runner, phase, dataset.train, histories[-1], None, callback, progress)
             course.label = phase.rule if len(phases) == 1 else f"{phase.rule} ({number + 1} of {len(phases)})"
             _hold_out(course)
             if graph.spec.trained and isinstance(phase, Supervised):

@@ -86,6 +86,13 @@ class Session:
         self.step(updates)
         return self._losses[: self.job["finished"]]
 
+    def scheduled(self) -> list[float]:
+        """The rate and the radius of the next update."""
+        from nngraph.engine.machine import scheduled
+
+        own = self.job.schedules.view(np.recarray)[-2:]
+        return [float(scheduled.in_python(each, self.job["updates"], 0)) for each in own]
+
     def loss(self) -> float:
         """The mean loss of one pass, which draws the same noise each time."""
         self.job["epoch"] = 0

@@ -110,7 +110,8 @@ class Job:
         fields.update(end=place, lanes=lanes, frames=frames, tolerance=tolerance)
         fields["seed"] = signed(fields["seed"])
         record = np.array([tuple([fields.get(name, 0) for name in layout.JOB.names or ()])], layout.JOB)
-        tables = record, np.array(schedules, layout.SCHEDULE), ranges
+        self.schedules = np.array(schedules, layout.SCHEDULE)
+        tables = record, self.schedules, ranges
         self.array = np.concatenate([table.view(np.int64) for table in tables])
         self._record = self.array[: len(layout.JOB)].view(layout.JOB)[0]
 

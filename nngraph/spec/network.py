@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, field_validator
 
 from nngraph import limits
+from nngraph.spec.data import FileData
 from nngraph.spec.edges import EdgeSpec
 from nngraph.spec.fields import Model
 from nngraph.spec.nodes import NodeSpec
@@ -77,6 +78,14 @@ class Spec(Model):
     @classmethod
     def _blank_section(cls, value: Any, info: ValidationInfo) -> Any:
         return value if value is not None else {} if info.field_name == "dynamics" else []
+
+    def first_data(self, instead: Path | None = None) -> Any:
+        """The first `data` of the phases. Or another file `instead`, with the same columns and test share."""
+        own = next((phase.data for phase in self.train if phase.data is not None), None)
+        if instead is None:
+            return own
+        file = str(instead.absolute())
+        return own.model_copy(update={"file": file}) if isinstance(own, FileData) else file
 
     @property
     def origin(self) -> Origin | None:
