@@ -41,6 +41,12 @@ TEXT_NUMBERS = 15_000_000
 NETWORKX_EDGES = 10_000_000
 """Connections handed to NetworkX, which spends several hundred bytes on each."""
 
+ONNX_BYTES = 1_900_000_000
+"""Weights in an ONNX file, which protobuf keeps under 2 GiB."""
+
+ENUMERATED = 20
+"""Two-state neurons whose every state is tried in the search for attractors. More are sampled."""
+
 DRAWN_NEURONS = 5000
 """Neurons that a diagram draws one by one. A larger network is drawn in groups."""
 

@@ -25,7 +25,10 @@ from nngraph.spec import Spec, located
 if TYPE_CHECKING:
     import networkx as nx
 
+    from nngraph.analysis.attractors import Attractors
     from nngraph.analysis.lesions import Lesions
+    from nngraph.analysis.settling import Settling
+    from nngraph.analysis.structure import Structure
     from nngraph.learn.course import Callback, Progress
     from nngraph.learn.history import History, Score
     from nngraph.learn.online import Learner
@@ -167,6 +170,28 @@ class Network:
         from nngraph.learn.scores import gradient
 
         return gradient(self.runner, X, Y, options, self.core.trainable)
+
+    def structure(self) -> Structure:
+        """Its kind, loops and depth, and the neurons that no input reaches or that reach no output."""
+        from nngraph.analysis.structure import structure
+
+        return structure(self.core)
+
+    def settling(self) -> Settling:
+        """Whether a theorem says that it settles from every start, and why or why not."""
+        from nngraph.analysis.settling import settling
+
+        return settling(self.core)
+
+    def attractors(self, X: Any = None, *, clamp: Any = None, **options: Any) -> Attractors:
+        """The fixed points and cycles with the inputs held at `X`, each with its `states` and `basin`.
+
+        Exact for up to 20 two-state neurons; else from `samples` random starts, drawn from `seed`. `histories`
+        varies the past in the delay lines too. `patterns` are those to count as stored, if not the ones taught.
+        """
+        from nngraph.analysis.attractors import attractors
+
+        return attractors(self.runner, X, clamp, **options)
 
     def lesion_neurons(self, X: Any = None, Y: Any = None, neurons: Any = None, **options: Any) -> Lesions:
         """The score with each of `neurons` in turn held at 0, on this data or else the spec's."""

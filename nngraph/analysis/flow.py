@@ -1,0 +1,83 @@
+"""Whose value depends on whose, as a sparse graph."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csgraph, csr_array
+
+from nngraph.arrays import Bools, Ints
+from nngraph.graph.model import Graph
+from nngraph.plan.order import Order, longest_paths, subset
+
+
+class Flow:
+    """An arc for each connection that can carry a signal, which one into an input cannot.
+
+    A node that updates as one (`softmax`, `winner`, `tiles`) is one vertex, its first neuron. With `weighted`,
+    a weight of 0 in a sum is no arc.
+    """
+
+    def __init__(self, graph: Graph, weighted: bool = False) -> None:
+        self.graph, self.order = graph, Order(graph)
+        self.unit, found = self.order.unit, self.order.live(graph.edges)
+        if weighted:
+            is_sum = graph.spread([node.spec.combine == "sum" for node in graph.node_list])
+            found = subset(found, (graph.values[found.slot] != 0) | ~is_sum[found.target])
+        self.connections = found
+        to_tiles = [edge for edge in graph.edges if edge.pairs is None and not edge.weights.size]
+        tails = [found.source, *(edge.sources for edge in to_tiles)]
+        heads = [found.target, *(edge.targets[:1].repeat(len(edge.sources)) for edge in to_tiles)]
+        self.tail, self.head = self.unit[np.concatenate(tails)], self.unit[np.concatenate(heads)]
+        self.arcs = _matrix(self.tail, self.head, graph.size)
+        self.component: Ints = csgraph.connected_components(self.arcs, connection="strong")[1][self.unit]
+        """Each neuron's strongly connected component."""
+
+    @cached_property
+    def looped(self) -> Bools:
+        """Which neurons lie on a loop."""
+        inner = self.component[self.tail] == self.component[self.head]
+        return np.bincount(self.component[self.tail[inner]], minlength=self.graph.size)[self.component] > 0
+
+    def loops(self) -> list[Ints]:
+        """The neurons of each component that has a loop."""
+        return grouped(np.flatnonzero(self.looped), self.component[self.looped])
+
+    def reached(self, neurons: Ints, backward: bool = False) -> Bools:
+        """These neurons and all that they lead to; or `backward`, all that lead to them."""
+        if not len(neurons):
+            return np.zeros(self.graph.size, bool)
+        arcs = self.arcs.T if backward else self.arcs
+        hops = csgraph.dijkstra(arcs, indices=np.unique(self.unit[neurons]), unweighted=True, min_only=True)
+        return np.isfinite(hops)[self.unit]
+
+    def depth(self) -> int:
+        """The arcs on the longest path, where a component counts as one vertex."""
+        tail, head, count = self.component[self.tail], self.component[self.head], self.graph.size
+        levels = longest_paths(tail[tail != head], head[tail != head], count, count)
+        assert levels is not None
+        return int(levels.max())
+
+    def cycle(self, loop: Ints) -> Ints:
+        """A shortest way from a component's first neuron back to it; through others, if it has others."""
+        units = np.unique(self.unit[loop])
+        if len(units) == 1:
+            return units
+        inside = self.arcs[units][:, units]
+        reached, before = csgraph.breadth_first_order(inside, 0)
+        returns = inside[:, [0]].toarray()[:, 0]
+        way = [reached[1:][returns[reached[1:]]][0]]
+        while way[-1]:
+            way.append(before[way[-1]])
+        return units[way[::-1]]
+
+
+def _matrix(tail: Ints, head: Ints, size: int) -> Any:
+    return csr_array((np.ones(len(tail), bool), (tail, head)), shape=(size, size))
+
+
+def grouped(items: Ints, keys: Ints) -> list[Ints]:
+    """The items that share each key, in the order of their first."""
+    ranks = np.argsort(keys, kind="stable")
+    groups = np.split(items[ranks], np.flatnonzero(np.diff(keys[ranks])) + 1) if len(items) else []
+    return sorted(groups, key=lambda group: group[0])

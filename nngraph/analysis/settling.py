@@ -1,0 +1,110 @@
+"""Whether a network is sure to settle: each loop by a theorem, and then what lies between the loops."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nngraph.analysis import theorems
+from nngraph.analysis.flow import Flow, grouped
+from nngraph.analysis.structure import few, references
+from nngraph.analysis.theorems import Circuit, Finding, Traits
+from nngraph.arrays import Bools, Ints
+from nngraph.graph.model import Graph
+from nngraph.plan.order import subset
+from nngraph.spec import Schedule
+
+SEPARATE = 50
+"""Up to this many loops are judged one by one. More are judged in two lots: those that jump, and the rest."""
+
+
+class Reason(NamedTuple):
+    """One finding about some neurons."""
+
+    neurons: list[str]
+    theorem: str
+    holds: bool
+    text: str
+
+    def __str__(self) -> str:
+        return f"{few(self.neurons, 4)}: {self.theorem}, {'yes' if self.holds else 'no'}: {self.text}."
+
+
+@dataclass(frozen=True)
+class Settling:
+    """Whether every start settles under any constant inputs, given ticks enough. Not sure is not sure not to."""
+
+    sure: bool
+    reasons: list[Reason]
+
+    def __bool__(self) -> bool:
+        return self.sure
+
+    def __str__(self) -> str:
+        verdict = "Sure to settle" if self.sure else "Not sure to settle"
+        shown = sorted(self.reasons, key=lambda reason: reason.holds)[:12]
+        more = [f"... and {len(self.reasons) - 12} more"] * (len(self.reasons) > 12)
+        return "\n".join([f"{verdict}." if shown else f"{verdict}: it has no loop.", *map(str, shown), *more])
+
+
+def settling(graph: Graph) -> Settling:
+    """The verdict for today's weights."""
+    flow, traits = Flow(graph, weighted=True), Traits(graph)
+    is_free = ~flow.order.is_input
+    stirred = _stirred(flow, is_free & ((traits.pace < 1) | (flow.looped & ~traits.jumps)))
+    findings = [
+        (circuit.neurons, finding)
+        for circuit in _circuits(flow, traits)
+        for finding in _judged(circuit, stirred[circuit.neurons].any())
+    ]
+    obstacles = {
+        ("temperature 0", "above it they flip at random, and nothing settles"): _warm(graph) & is_free,
+        (
+            "steady input",
+            "they jump at a threshold, which a value that only nears its limit may cross forever",
+        ): (stirred & traits.jumps),
+    }
+    for (condition, reason), neurons in obstacles.items():
+        if neurons.any():
+            findings.append((np.flatnonzero(neurons), Finding(condition, False, reason)))
+    reasons = [Reason(references(graph, neurons), *finding) for neurons, finding in findings]
+    return Settling(all(reason.holds for reason in reasons), reasons)
+
+
+def _stirred(flow: Flow, gradual: Bools) -> Bools:
+    """The neurons with a source outside their own loop that nears its limit without ever reaching it."""
+    is_moving = flow.reached(np.flatnonzero(gradual))
+    crosses = is_moving[flow.tail] & (flow.component[flow.tail] != flow.component[flow.head])
+    return np.bincount(flow.head[crosses], minlength=flow.graph.size)[flow.unit] > 0
+
+
+def _warm(graph: Graph) -> Bools:
+    heats = [(node.spec.temperature, node.size) for node in graph.node_list]
+    return np.concatenate(
+        [np.broadcast_to(isinstance(heat, Schedule) or np.asarray(heat) > 0, size) for heat, size in heats]
+    )
+
+
+def _circuits(flow: Flow, traits: Traits) -> Iterator[Circuit]:
+    found, component, neurons = flow.connections, flow.component, np.flatnonzero(flow.looped)
+    inner = subset(found, component[found.source] == component[found.target])
+    lot: Ints = component
+    if len(np.unique(component[neurons])) > SEPARATE:
+        lot = (np.bincount(component, traits.jumps) > 0)[component].astype(int)
+    for members in grouped(neurons, lot[neurons]):
+        yield Circuit(flow, traits, members, subset(inner, lot[inner.source] == lot[members[0]]))
+
+
+def _judged(circuit: Circuit, is_stirred: bool) -> list[Finding]:
+    """The first theorem that holds, or else why each does not."""
+    if circuit.all(circuit.traits.jumps):
+        return [theorems.energy(circuit)]
+    if (contracts := theorems.contraction(circuit)).holds:
+        return [contracts]
+    descends = theorems.energy(circuit)
+    if descends.holds and is_stirred:
+        descends = descends._replace(
+            holds=False, reason="it needs steady inputs, but these only near their limit"
+        )
+    return [descends] if descends.holds else [contracts, descends]

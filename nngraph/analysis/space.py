@@ -1,0 +1,79 @@
+"""The states that a network can be in while its inputs are held."""
+
+from typing import Any
+
+import numpy as np
+
+from nngraph.activations import BINARY
+from nngraph.arrays import Floats, Ints
+from nngraph.data import prepare
+from nngraph.data.levels import levels, nodes_of
+from nngraph.errors import Error
+from nngraph.graph.model import Graph
+from nngraph.running import arguments
+from nngraph.running.results import Result
+from nngraph.running.runner import Runner
+
+BATCH = 2**21
+"""About how many values one call of the engine handles."""
+
+
+class Space:
+    """The neurons whose past matters. Every other is held, or follows from these within the tick."""
+
+    def __init__(self, runner: Runner, X: Any, clamp: Any) -> None:
+        graph = runner.graph
+        self.runner, self.graph, self._clamp, self._inputs = runner, graph, clamp, _held_inputs(runner, X)
+        clamps = [] if clamp is None else arguments.assignments(graph, "clamp", clamp)
+        if any(values.ndim > 1 for _, values in clamps):
+            raise Error("attractors belong to one setting. Give one value for each neuron.", ("clamp",))
+        self.held = np.unique(np.concatenate([graph.inputs, *(neurons for neurons, _ in clamps)]))
+        past = _past(runner, self.held)
+        self.neurons = np.flatnonzero(past)
+        self.past = past[self.neurons]
+        """For how many ticks each is remembered."""
+        self.rest = self.run(ticks=1).state
+        """A state in which the held neurons have their values."""
+        self.low, self.high, self.is_bounded = levels(graph, self.neurons)
+        self.is_discrete = all(
+            (node.spec.activation in (*BINARY, "winner") or node.spec.tiles)
+            and node.spec.tau is None
+            and np.all(node.spec.leak == 1)
+            for node, _ in nodes_of(graph, self.neurons)
+        )
+        self.is_random = runner.plan.units > 0
+        self.batch = max(BATCH // (graph.size * (runner.plan.depth + 1)), 64)
+        """How many states to run at a time."""
+
+    def run(self, **options: Any) -> Result:
+        """Run with the inputs and clamps in place, at temperature 0."""
+        return self.runner.run(self._inputs, clamp=self._clamp, temperature=0, **options)
+
+
+def _held_inputs(runner: Runner, X: Any) -> Floats | None:
+    graph = runner.graph
+    if not len(graph.inputs):
+        if X is not None:
+            raise Error("this network has no inputs to hold. Leave X out, or hold neurons with `clamp`.")
+        return None
+    inputs = runner.resting_inputs() if X is None else prepare.inputs(graph, X)
+    if inputs.size != len(graph.inputs):
+        raise Error("attractors belong to one setting of the inputs. Give one row.")
+    return inputs.ravel()
+
+
+def _past(runner: Runner, held: Ints) -> Ints:
+    """For each neuron, the most ticks back that anything reads it."""
+    graph: Graph = runner.graph
+    is_free = np.ones(graph.size, bool)
+    is_free[held] = False
+    specs = [node.spec for node in graph.node_list]
+    past = graph.spread([bool(s.tie == "hold" or s.tau is not None or np.any(s.leak != 1)) for s in specs])
+    past = past.astype(np.int64)
+    for step in runner.plan.order():
+        past[step.neurons] |= step.how != "together"
+    for edge in graph.edges:
+        read = edge.sources if edge.pairs is None else edge.pairs[0][is_free[edge.pairs[1]]]
+        if edge.delay and is_free[edge.targets].any():
+            past[read] = np.maximum(past[read], edge.delay)
+    return past * is_free

@@ -1,0 +1,209 @@
+"""Conditions under which a loop is sure to settle, whatever its start and its constant inputs.
+
+Each is sufficient and none is necessary: a loop that meets none may settle all the same.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import block_array, csr_array, diags_array
+
+from nngraph.activations import BINARY, ELEMENTWISE
+from nngraph.analysis.flow import Flow
+from nngraph.arrays import Bools, Floats, Ints
+from nngraph.graph.model import Connections, Graph, Node
+from nngraph.graph.references import neuron_names
+from nngraph.graph.spectrum import DENSE, spectral_radius
+from nngraph.spec import Table
+
+EIGENVALUES = 2000
+"""The most neurons for which all the eigenvalues of a symmetric matrix are computed."""
+
+SQUASHING = ("sigmoid", "tanh", "ramp")
+"""Activations that rise, and stay within bounds."""
+
+
+class Finding(NamedTuple):
+    """Whether a theorem's conditions hold, and why or why not."""
+
+    theorem: str
+    holds: bool
+    reason: str
+
+
+class Traits:
+    """What the theorems need to know of each neuron."""
+
+    def __init__(self, graph: Graph) -> None:
+        def each(value: Any) -> Any:
+            return np.concatenate([np.broadcast_to(value(node), node.size) for node in graph.node_list])
+
+        def among(*activations: str) -> Bools:
+            return each(lambda node: node.spec.activation in activations)
+
+        self.gain: Floats = each(lambda node: node.spec.gain)
+        self.steepest: Floats = each(_steepest)
+        """The largest slope of the activation; infinite where it has no bound, or is not one neuron's own."""
+        self.has_tau: Bools = each(lambda node: node.spec.tau is not None)
+        self.pace: Floats = each(
+            lambda node: (
+                node.spec.leak
+                if node.spec.tau is None
+                else -np.expm1(-graph.spec.dynamics.dt / np.asarray(node.spec.tau))
+            )
+        )
+        self.is_sum: Bools = each(lambda node: node.spec.combine == "sum" and not node.spec.tiles)
+        self.is_binary, self.is_squashing = among(*BINARY), among(*SQUASHING)
+        self.is_linear = among("linear")
+        self.jumps: Bools = among(*BINARY, "winner") | each(lambda node: node.spec.tiles is not None)
+
+
+def _steepest(node: Node) -> float:
+    activation = node.spec.activation
+    if isinstance(activation, Table):
+        s, x = activation.table.T
+        return float(np.abs(np.diff(x) / np.diff(s)).max())
+    return (
+        ELEMENTWISE[activation].steepest
+        if activation in ELEMENTWISE
+        else 1
+        if activation == "ramp"
+        else np.inf
+    )
+
+
+class Circuit:
+    """Some whole components, with the connections inside each. Neurons are numbered within the circuit."""
+
+    def __init__(self, flow: Flow, traits: Traits, neurons: Ints, inner: Connections) -> None:
+        self.graph, self.traits, self.neurons, self.size = flow.graph, traits, neurons, len(neurons)
+        self.source, self.target = (np.searchsorted(neurons, ends) for ends in inner[:2])
+        self.weights, self.delay = flow.graph.values[inner.slot].astype(float), inner.delay
+        turns = flow.order.loop
+        self.in_turn: Bools = (inner.delay == 0) & (turns[inner.source] == turns[inner.target])
+        """The connections between neurons that update one at a time."""
+        self.in_turn &= turns[inner.source] >= 0
+        self.rounding = 8 * float(np.finfo(flow.graph.dtype).eps) * np.abs(self.weights).max(initial=0)
+
+    def all(self, trait: Bools) -> bool:
+        """Whether every neuron here has it."""
+        return bool(trait[self.neurons].all())
+
+    def matrix(self, chosen: Bools | slice = slice(None)) -> Any:
+        """These connections' weights, summed as ``[source][target]``."""
+        ends = self.source[chosen], self.target[chosen]
+        return csr_array((self.weights[chosen], ends), shape=(self.size, self.size))
+
+    def asymmetry(self, matrix: Any) -> str | None:
+        """The pair whose two weights differ most, if by more than rounding."""
+        gaps = abs(matrix - matrix.T).tocoo()
+        if gaps.data.max(initial=0) <= self.rounding:
+            return None
+        i, j = gaps.row[gaps.data.argmax()], gaps.col[gaps.data.argmax()]
+        one, other = neuron_names(self.graph, self.neurons[[i, j]])
+        return f"{one} → {other} is {matrix[i, j]:.6g} and the way back {matrix[j, i]:.6g}"
+
+
+def energy(circuit: Circuit) -> Finding:
+    """Hopfield's argument: the energy has a floor, and falls whenever the state changes.
+
+    With symmetric W, a tick that changes x by Δ changes the energy by at most −½ Δᵀ(P + D)Δ. P holds the
+    diagonal of W and the weights between neurons that update at the same moment. D is 0 for two-state
+    neurons, and (2 − pace) / (pace · slope) for graded ones. So P + D must have no negative eigenvalue.
+    """
+    traits, neurons = circuit.traits, circuit.neurons
+    is_binary = circuit.all(traits.is_binary & (traits.pace == 1) & ~traits.has_tau)
+    theorem = "Hopfield's conditions" if is_binary else "energy of graded neurons"
+    if objection := _no_energy(circuit, is_binary):
+        return Finding(theorem, False, objection)
+    new = circuit.matrix((circuit.delay == 0) & ~circuit.in_turn)
+    together = circuit.matrix((circuit.delay == 1) | (circuit.source == circuit.target)) - new.T
+    if is_binary:
+        return Finding(theorem, *_two_state(circuit, together))
+    pace, slope = traits.pace[neurons], (traits.steepest * traits.gain)[neurons]
+    root = diags_array(np.sqrt(pace * slope / (2 - pace)))
+    least = _least_eigenvalue(root @ together @ root)
+    if least > -1 + 1e-6:
+        return Finding(
+            theorem, True, "the weights are symmetric, and each step is short enough to lower the energy"
+        )
+    remedy = "Lower `dt`" if circuit.all(traits.has_tau) else "Lower `leak` or `gain`"
+    cause = f"the weights are symmetric, but a step may overshoot: it is {-least:.3g} times the safe length"
+    return Finding(theorem, False, f"{cause}. {remedy}")
+
+
+def _no_energy(circuit: Circuit, is_binary: bool) -> str | None:
+    traits = circuit.traits
+    if not circuit.all(traits.is_sum) or not (is_binary or circuit.all(traits.is_squashing)):
+        return "it needs sums into plain `step` and `sign` neurons only, or into `sigmoid`, `tanh` and `ramp` only"
+    if not circuit.all(traits.gain > 0):
+        return "a gain is not positive"
+    if circuit.delay.max() > 1:
+        return f"a delay of {circuit.delay.max()} ticks reads values that are out of date"
+    if pair := circuit.asymmetry(circuit.matrix()):
+        return f"the weights are not symmetric: {pair}"
+    if pair := circuit.asymmetry(circuit.matrix(circuit.in_turn)):
+        return f"the weights without delay are not symmetric: {pair}"
+    return None
+
+
+def _two_state(circuit: Circuit, together: Any) -> tuple[bool, str]:
+    diagonal = together.diagonal()
+    if diagonal.min() < -circuit.rounding:
+        [name] = neuron_names(circuit.graph, circuit.neurons[[diagonal.argmin()]])
+        return False, f"{name} inhibits itself, by {diagonal.min():.6g}"
+    if abs(together - diags_array(diagonal)).max() <= circuit.rounding:
+        return True, "the weights are symmetric, no neuron inhibits itself, and connected neurons take turns"
+    if _least_eigenvalue(together) >= -circuit.rounding * np.sqrt(circuit.size):
+        return True, "the weights are symmetric, and those that act together have no negative eigenvalue"
+    if (circuit.delay == 1).all():
+        return False, (
+            "the weights are symmetric, but the neurons update together, so it may end in a cycle of 2 ticks, "
+            "though in none longer. With `update: serial` and no delay they take turns"
+        )
+    return False, "the weights are symmetric, but some connected neurons update together"
+
+
+def _least_eigenvalue(matrix: Any) -> float:
+    """Of a symmetric matrix; for a large one, Gershgorin's bound from below."""
+    if matrix.shape[0] <= EIGENVALUES:
+        return float(np.linalg.eigvalsh(matrix.toarray())[0])
+    diagonal = matrix.diagonal()
+    return float((diagonal + np.abs(diagonal) - abs(matrix).sum(axis=1)).min())
+
+
+def contraction(circuit: Circuit) -> Finding:
+    """Banach's argument: any two states draw together, so all go to one fixed point."""
+    traits, neurons, theorem = circuit.traits, circuit.neurons, "contraction"
+    if not circuit.all(traits.is_sum & np.isfinite(traits.steepest)):
+        return Finding(theorem, False, "it needs sums into neurons whose slope has a bound")
+    gain = traits.gain[neurons]
+    slope = traits.steepest[neurons] * np.abs(gain)
+    is_alike = all(np.ptp(trait[neurons].astype(float)) == 0 for trait in (traits.pace, traits.has_tau))
+    is_in_step = is_alike and circuit.delay.min() == circuit.delay.max() > 0
+    matrix = circuit.matrix()
+    if is_in_step and circuit.all(traits.is_linear):
+        bounds = {"the spectral radius of these linear neurons' weights": _radius(matrix * gain)}
+    else:
+        sizes = sum(abs(circuit.matrix(circuit.delay == delay)) for delay in np.unique(circuit.delay))
+        bounds = {"the spectral radius of slope × |weight|": _radius(sizes * slope)}
+        if is_in_step and min(bounds.values()) > 0.99:
+            bounds["slope × the weights' largest singular value"] = slope.max() * _radius(
+                matrix, singular=True
+            )
+    margin = (
+        1e-6 if 2 * circuit.size <= DENSE else 0.01
+    )  # The radius of a large matrix is found to within that.
+    name = min(bounds, key=bounds.__getitem__)
+    if bounds[name] < 1 - margin:
+        return Finding(theorem, True, f"{name} is {bounds[name]:.4g}, below 1, so it has one fixed point")
+    values = " and ".join(f"{name} is {value:.4g}" for name, value in bounds.items())
+    return Finding(theorem, False, f"{values}, not {'safely ' * bool(bounds[name] < 1)}below 1")
+
+
+def _radius(matrix: Any, singular: bool = False) -> float:
+    """The largest modulus of an eigenvalue, or the largest singular value."""
+    if singular:  # ± each singular value of W is an eigenvalue of [[0, W], [Wᵀ, 0]].
+        matrix = block_array([[None, matrix], [matrix.T, None]])
+    entries = matrix.tocoo()
+    return spectral_radius(entries.row, entries.col, entries.data.copy(), matrix.shape[0])

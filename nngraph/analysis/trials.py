@@ -1,0 +1,129 @@
+"""Attractors by trial, for graded neurons and for random update: run from each start, and group the ends."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from nngraph.activations import BINARY
+from nngraph.analysis.discrete import Orbits
+from nngraph.analysis.space import BATCH, Space
+from nngraph.arrays import Bools, Floats, Ints
+from nngraph.data.levels import nodes_of
+from nngraph.errors import Error
+from nngraph.graph.references import neuron_names
+from nngraph.running.results import State
+
+LONGEST = 100
+"""The longest cycle of graded neurons that is looked for, in ticks."""
+
+ORDERS = 500
+"""Under random update the samples of one call share their order of turns, so they take up to so many calls."""
+
+
+def random_starts(space: Space, count: int, random: np.random.Generator) -> Floats:
+    """Either value for a two-state neuron; else uniform over its range, or −1 to 1, or for `tau` gain · u in ±2."""
+    graph, draws = space.graph, random.random((count, len(space.neurons)))
+    starts = np.where(space.is_bounded, space.low + draws * (space.high - space.low), 2 * draws - 1)
+    for node, at in nodes_of(graph, space.neurons):
+        if node.spec.tau is not None:
+            gain = np.abs(np.broadcast_to(node.spec.gain, node.size))[space.neurons[at] - node.start]
+            starts[:, at] = (4 * draws[:, at] - 2) / np.where(gain > 0, gain, 1)
+        elif node.spec.activation in (*BINARY, "winner") or node.spec.tiles:
+            starts[:, at] = np.where(draws[:, at] < 0.5, space.low[at], space.high[at])
+    return starts
+
+
+class Trials:
+    """Runs from given starts, and tells which of their ends are the same."""
+
+    def __init__(self, space: Space, seed: int) -> None:
+        graph, self.space, self._seed = space.graph, space, seed
+        self._names = tuple(neuron_names(graph, np.r_[space.neurons, space.held]))
+        stated = graph.spec.dynamics.tolerance
+        self.tolerance = max(stated or 0, 1e-6 if graph.dtype == np.float64 else 1e-4)
+        self.radius = self.tolerance**0.5
+        """Ends this close are one. A run stops short of its limit by many times its last change."""
+
+    def orbits(self, starts: Floats, weights: Floats, known: Floats | None = None) -> Orbits:
+        """Where `starts` end. `known` fixed points are listed even if none ends there."""
+        step = -(-len(starts) // ORDERS) if self.space.is_random else self.space.batch
+        by_period = defaultdict(list)
+        for first in range(0, len(starts), step):
+            for start, orbit in self._ends(starts, np.arange(first, min(first + step, len(starts)))):
+                by_period[len(orbit)].append((orbit, weights[start]))
+        unresolved = 1 - sum(weight for ends in by_period.values() for _, weight in ends) / weights.sum()
+        if known is not None and len(known):
+            by_period[1] += [(row[None], 0) for row in known]
+        states, shares = list[Floats](), list[float]()
+        for ends in by_period.values():
+            found, counts = map(np.array, zip(*ends, strict=True))
+            firsts, groups = np.unique(self._leaders(found), return_inverse=True)
+            states += list(found[firsts])
+            shares += np.bincount(groups, counts).tolist()
+        return Orbits(states, np.array(shares) / weights.sum(), float(unresolved))
+
+    def _ends(self, starts: Floats, chosen: Ints) -> Iterator[tuple[int, Floats]]:
+        """Each start that ends in a fixed point or a cycle, with that. One that overflows ends in neither."""
+        space = self.space
+        held = np.tile(space.rest.of(space.held), (len(chosen), 1))
+        state = {self._names: np.hstack([starts[chosen], held])}
+        try:
+            result = space.run(state=state, seed=(self._seed + int(chosen[0])) % 2**64)
+            is_settled = result.status == "settled"
+            ends = list(zip(chosen[is_settled], result.state.of()[is_settled, None], strict=True))
+            if not space.is_random:
+                ends += self._cycles(result.state, chosen, np.flatnonzero(~is_settled))
+        except Error:
+            halves = np.array_split(chosen, 2) if len(chosen) > 1 else []
+            ends = [end for half in halves for end in self._ends(starts, half)]
+        yield from ends
+
+    def _cycles(self, state: State, chosen: Ints, moving: Ints) -> Iterator[tuple[int, Floats]]:
+        graph, ticks = self.space.graph, 2 * max(LONGEST, self.space.runner.plan.depth)
+        row, step = (
+            self.space.runner.plan.without(compact=True).row,
+            max(4 * BATCH // (ticks * graph.size), 1),
+        )
+        assert state.layers is not None
+        for part in (moving[first : first + step] for first in range(0, len(moving), step)):
+            start = State(graph, state.layers[part], row, state.clock[part], state.seed)
+            traces = self.space.run(ticks=ticks, state=start, record=True).trace.of()
+            for sample, trace in zip(chosen[part], traces, strict=True):
+                if (orbit := self._repeating(trace)) is not None:
+                    yield sample, orbit
+
+    def _repeating(self, trace: Floats) -> Floats | None:
+        """The shortest stretch that the whole trace repeats, unless it all but stands still."""
+        returns = _near(trace[1 : LONGEST + 1], trace[0], self.tolerance).all(axis=1)
+        for period in np.flatnonzero(returns) + 1:
+            if _near(trace, trace[np.arange(len(trace)) % period], self.tolerance).all():
+                return None if _near(trace, trace[0], self.radius).all() else trace[:period].copy()
+        return None
+
+    def _leaders(self, orbits: Floats) -> Ints:
+        """For each of these ``[orbit, tick, neuron]``, the first that it matches from some tick on."""
+        if self.space.is_discrete:
+            keys = np.packbits(
+                2 * orbits[:, 0, self.space.neurons] > self.space.low + self.space.high, axis=1
+            )
+            _, firsts, groups = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+            return firsts[groups.ravel()]
+        leaders, blend = (
+            np.full(len(orbits), -1),
+            np.random.default_rng(0).dirichlet(np.ones(orbits.shape[2])),
+        )
+        marks, reach = orbits.mean(axis=1) @ blend, 2 * self.radius * np.abs(orbits).max(axis=(1, 2)).clip(1)
+        for at, orbit in enumerate(orbits):
+            if leaders[at] < 0:
+                close = np.flatnonzero((leaders < 0) & (np.abs(marks - marks[at]) <= reach[at]))
+                starts = _near(orbits[close, :1], orbit, self.radius).all(axis=2)
+                for shift in np.flatnonzero(starts.any(axis=0)):
+                    same = _near(orbits[close], np.roll(orbit, -shift, axis=0), self.radius).all(axis=(1, 2))
+                    leaders[close[same]] = at
+        return leaders
+
+
+def _near(these: Floats, those: Floats, tolerance: float) -> Bools:
+    with np.errstate(over="ignore"):
+        return np.abs(these - those) <= tolerance * np.maximum(np.abs(those), 1)
