@@ -14,7 +14,11 @@ COMMANDS = {
     "run": "run",
     "train": "train",
     "draw": "draw",
+    "explain": "explain",
+    "examples": "examples",
+    "new": "examples",
     "view": "view",
+    "convert": "convert",
     "schema": "schema",
 }
 """Each command, and the module of this package that has a function of its name."""

@@ -18,6 +18,9 @@ FORMATS = {
     ".yml": "yaml",
     ".json": "json",
     ".safetensors": "safetensors",
+    ".onnx": "onnx",
+    **dict.fromkeys([".graphml", ".gml", ".gexf"], "graphs"),
+    **dict.fromkeys([".mtx", ".csv", ".npy", ".tsv", ".txt", ".edges", ".edgelist", ".xlsx"], "wiring"),
 }
 """Each suffix's module in this package, which has ``read(path) -> Spec`` and ``write(graph, path)``."""
 

@@ -1,7 +1,8 @@
 """Between a spec and a document: the mappings, lists and arrays that every native format stores."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import islice
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from nngraph.graph.export import to_spec
 from nngraph.graph.model import Graph
 from nngraph.spec import Spec, validate
 from nngraph.spec.fields import document
-from nngraph.spec.mistakes import show
+from nngraph.spec.mistakes import either, show
 from nngraph.spec.network import VERSION
 from nngraph.spec.places import Origin
 
@@ -68,7 +69,8 @@ def _further_problems(
         (key,) for key in lost & {"inputs", "outputs"}
     }
     faulty |= {at for at in wrong if at in [("inputs",), ("outputs",)]}
-    sound = {"outputs": []} | {key: value for key, value in fields.items() if (key,) not in wrong}
+    sound = {key: value for key, value in fields.items() if (key,) not in wrong}
+    sound.setdefault("outputs", [])
     if "dynamics" in lost or ("dynamics",) in wrong:
         sound["dynamics"] = {"update": "parallel"}
     sound["nodes"] = {
@@ -115,6 +117,13 @@ def saved(graph: Graph, path: Path) -> dict[str, Any]:
             if name in holder:
                 holder[name] = _moved(holder[name], graph.spec.folder, path.parent)
     return fields
+
+
+def refuse(unheld: Iterable[str], path: Path, remedy: str) -> None:
+    """Raise if there is anything that the format of `path` cannot hold."""
+    if found := list(islice(unheld, 7)):
+        listed = ", ".join(found[:6]) + " and more" if len(found) > 6 else either(found)
+        raise Error(f"a {path.suffix} file cannot hold {listed}. {remedy}", place=str(path))
 
 
 def _moved(value: Any, old: Path, new: Path) -> Any:

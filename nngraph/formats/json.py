@@ -19,9 +19,13 @@ WIDTH = 100
 
 
 def read(path: Path) -> Spec:
-    """The spec in a JSON file."""
+    """The spec in a JSON file, or the network that neat-python has exported to it."""
     text = read_spec_text(path)
     fields = parse(text, path)
+    if isinstance(fields, dict) and {"network_type", "format_version"} <= fields.keys():
+        from nngraph.formats import neat
+
+        return neat.spec_of(fields, path, text)
     if isinstance(fields, dict):
         fields.pop("$schema", None)  # It is for the editor.
     return as_spec(fields, origin_of(path, text))

@@ -1,6 +1,8 @@
 """A graph for NetworkX, and a spec from one."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,10 +22,11 @@ __all__ = ["from_networkx", "node_graph", "to_networkx"]
 OF_A_NEURON = ("combine", "gain", "low", "high", "leak", "tau", "temperature", "tie", "trainable", "scale")
 
 
-def to_networkx(graph: Graph) -> "nx.DiGraph[str]":
+def to_networkx(graph: Graph, marks: Sequence[dict[str, Any]] = ()) -> "nx.DiGraph[str]":
     """A node for each neuron, named by its reference, and an edge with weight and delay for each connection.
 
     It is a `MultiDiGraph` if two connections join the same neurons. Edges into ``tiles`` have no connections.
+    `marks` has further attributes for the connections of each spec edge.
     """
     remedy = "Use `net.graph`, `net.weights` or `net.spec` instead."
     count = graph.size + sum(edge.size for edge in graph.edges)
@@ -37,9 +40,9 @@ def to_networkx(graph: Graph) -> "nx.DiGraph[str]":
             (names[k], {"threshold": thresholds[k], "state": state[k], **fields})
             for k, fields in enumerate(_neuron_fields(node), node.start)
         )
-    for edge in graph.edges:
+    for edge, own in zip_longest(graph.edges, marks):
         source, target, slots = edge.expand()
-        shared = {"delay": edge.delay} | {
+        shared = {"delay": edge.delay, **(own or {})} | {
             key: getattr(edge.spec, key) for key in edge.spec.changed("trainable", "bounds")
         }
         rows = zip(source.tolist(), target.tolist(), graph.values[slots].tolist(), strict=True)

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +14,8 @@ from nngraph.arrays import Bools, Floats, Ints
 from nngraph.errors import Error, suggest
 from nngraph.files import PathLike
 from nngraph.tables.cells import fold, label
-from nngraph.tables.read import read_table
-from nngraph.tables.table import Table, log
+from nngraph.tables.read import GRAPH_FILES, read_table, suffix
+from nngraph.tables.table import Column, Table, log
 
 _THING = r"(neuron|node|cell|unit|vertex|synaptic|syn|root|pt|body|name|id|[_ -])"
 _USUAL = {
@@ -47,6 +49,10 @@ def read_wiring(
     where: Mapping[Any, Any] | None = None,
 ) -> Wiring:
     """The connections in an edge list or a matrix. Columns are given by name or position, or else found."""
+    if suffix(path) in GRAPH_FILES:
+        if source is not None or target is not None:
+            raise Error("a graph file has no columns. Remove `from` and `to`.", place=str(path))
+        return _from_graph(Path(path), weight, where or {})
     given = {"from": source, "to": target, "weight": weight}
     asked = {fold(name) for name in (source, target, weight, *(where or ())) if isinstance(name, str)}
     table = read_table(path, is_header=lambda row: _is_header(row, asked))
@@ -63,6 +69,26 @@ def read_wiring(
     if (bad := kept & ~np.isfinite(values)).any():
         raise table.not_a_number(int(bad.argmax()), weights)
     return Wiring(names, ends[kept, 0], ends[kept, 1], values[kept])
+
+
+def _from_graph(path: Path, weight: str | int | None, where: Mapping[Any, Any]) -> Wiring:
+    """The edges of a graph file, whose attributes are its columns. An undirected one runs both ways."""
+    from nngraph.tables.graphs import edge_weights, read_graph, weight_attribute
+
+    G = read_graph(path)
+    key, rows = weight_attribute(G, path, weight), list(iter(G.edges(data=True)))
+    if where and rows:
+        keys = list(dict.fromkeys(key for *_, fields in rows for key in fields))
+        columns = [Column([fields.get(key) for *_, fields in rows]) for key in keys]
+        rows = list(compress(rows, _matching(Table(str(path), columns, keys), where)))
+    if len({str(fields.get("delay")) for *_, fields in rows}) > 1 and "delay" not in where:
+        remedy = "Give each delay an edge of its own, as with `where: {delay: 1}` and `delay: 1`."
+        raise Error(f"these connections differ in `delay`, but an edge has one. {remedy}", place=str(path))
+    if not G.is_directed():
+        rows += [(head, tail, fields) for tail, head, fields in rows if tail != head]
+    places = {name: at for at, name in enumerate(G)}
+    sources, targets = (np.array([places[row[end]] for row in rows], np.int64) for end in (0, 1))
+    return Wiring(list(places), sources, targets, np.array(edge_weights(rows, key, path)) if key else None)
 
 
 def _is_header(row: list[str], asked: set[str]) -> bool:

@@ -1,0 +1,43 @@
+"""``nngraph convert``."""
+
+from pathlib import Path
+
+import click
+
+from nngraph.cli import arguments, terminal
+from nngraph.errors import counted
+
+
+@click.command()
+@click.argument("source", type=arguments.FILE)
+@click.option(
+    "-o",
+    "--output",
+    type=arguments.FILE,
+    required=True,
+    callback=arguments.output,
+    help="The file to write. Its suffix gives the format.",
+)
+@click.option("--wiring", is_flag=True, help="Write the connections alone, and leave out everything else.")
+@arguments.seed
+def convert(source: Path, output: Path, wiring: bool, seed: int | None) -> None:
+    """Write a network in another format, or refuse and name what that cannot hold.
+
+    \b
+    In and out: .yaml .json .safetensors .graphml .gml .gexf .onnx .mtx .csv .npy
+    In only:    neat-python's .json; edge lists and matrices as .tsv .txt .edges .edgelist .xlsx
+    """
+    from nngraph.network import load
+
+    arguments.keep([source], output)
+    net = load(source, seed=seed)
+    if wiring:
+        from nngraph.formats.wiring import write_wiring
+
+        write_wiring(net.core, output)
+    else:
+        net.save(output)
+    connections = counted(sum(edge.size for edge in net.core.edges), "connection")
+    terminal.say(f"Saved {output}: {counted(net.core.size, 'neuron')}, {connections}")
+    if net.core.spec.train and net.core.spec.trained is None:
+        terminal.warn("warning: this network has not been trained, so these are its starting weights.")

@@ -1,0 +1,298 @@
+"""A multilayer perceptron from ONNX: each activation becomes a node, and what lies between them, edges."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+from functools import reduce
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from google.protobuf.message import DecodeError
+from onnx import helper, numpy_helper
+from onnx.reference import ReferenceEvaluator
+from scipy.sparse import eye_array
+
+from nngraph import limits
+from nngraph.errors import Error
+from nngraph.files import reading
+from nngraph.formats.documents import as_spec, origin_of
+from nngraph.formats.onnx.neurons import OPERATORS
+from nngraph.formats.onnx.signals import Label, Signal
+from nngraph.graph.merging import Fields
+from nngraph.spec import Spec
+
+ACTIVATIONS = {operator: name for name, operator in OPERATORS.items()}
+PRECISIONS = {onnx.TensorProto.FLOAT: "float32", onnx.TensorProto.DOUBLE: "float64"}
+ON_CONSTANTS = {
+    "Cast",
+    "Concat",
+    "Constant",
+    "Gather",
+    "Identity",
+    "Reshape",
+    "Slice",
+    "Squeeze",
+    "Transpose",
+    "Unsqueeze",
+}
+"""What exporters use to arrange weights and to work out shapes."""
+
+UNCHANGING = {"Cast", "Dropout", "Flatten", "Identity", "Reshape"}
+SCALING = {"Div", "Scaler", "Sub"}
+
+
+def read(path: Path) -> Spec:
+    """The network in an ONNX file."""
+    try:
+        with reading(path):
+            model = onnx.load(path)
+        onnx.checker.check_model(model)
+    except Error:
+        raise
+    except (DecodeError, ValueError, onnx.checker.ValidationError) as error:
+        cause = f"this is not a whole ONNX model ({str(error).strip().splitlines()[0].rstrip('.')})"
+        raise Error(
+            f"{cause}. Export it again, and keep any .data file beside it.", place=str(path)
+        ) from None
+    try:
+        with np.errstate(all="ignore"):
+            fields = Importer(model).fields()
+    except Error as error:
+        raise Error(str(error), place=str(path)) from None
+    return as_spec(fields, origin_of(path))
+
+
+class Importer:
+    """Follows the operators in order. The method ``_on_X`` gives the result of the operator X."""
+
+    def __init__(self, model: onnx.ModelProto) -> None:
+        self.model, graph = model, model.graph
+        self.tensors: dict[str, Any] = {each.name: numpy_helper.to_array(each) for each in graph.initializer}
+        self.uses = Counter(
+            [*(name for node in graph.node for name in node.input), *(o.name for o in graph.output)]
+        )
+        given = [each for each in graph.input if each.name not in self.tensors]
+        if len(given) != 1:
+            names = " and ".join(repr(each.name) for each in given) or "none"
+            raise Error(f"a model is read only if it has one input and no state, but this has {names}.")
+        kind = given[0].type.tensor_type
+        sizes = [axis.dim_value for axis in kind.shape.dim]
+        self.samples, *shape = sizes if len(sizes) > 1 else [0, *sizes]
+        if kind.elem_type not in PRECISIONS or not shape or min(shape) < 1:
+            raise Error(
+                f"the input {given[0].name!r} must be float32 or float64, with a fixed size for a sample."
+            )
+        limits.check(prod(shape), limits.NEURONS, "inputs", "Use a smaller model.")
+        self.precision, self.is_batched = kind.elem_type, len(sizes) > 1
+        self.nodes: dict[str, Fields] = {"x": {"shape": shape} if len(shape) > 1 else {"size": shape[0]}}
+        self.edges: list[Fields] = []
+        self.tensors[given[0].name] = Signal.of("x", tuple(shape))
+        self.whole_input = given[0].name
+        """The last tensor that is the input and through which all of it passes."""
+
+    def fields(self) -> Fields:
+        """The spec's document."""
+        for node in self.model.graph.node:
+            try:
+                self.tensors[node.output[0]] = self._result(node)
+            except (ValueError, TypeError, AttributeError, IndexError, KeyError) as error:
+                why = f": {error}" if type(error) in (ValueError, Error) else " in this use"
+                raise Error(
+                    f"the operator {node.op_type} ({node.name or node.output[0]!r}) cannot be read{why}. "
+                    "ONNX is read for multilayer perceptrons: export the model without it."
+                ) from None
+        results = [self.tensors.get(output.name) for output in self.model.graph.output]
+        labels = [result for result in results if isinstance(result, Label)]
+        signals = [result for result in results if isinstance(result, Signal)]
+        if len(signals) + len(labels) < len(results) or not results:
+            raise Error("an output of this model does not depend on its input. Export it without that.")
+        outputs = [signal.node or self._layer(signal).node for signal in signals or [labels[0].scores]]
+        fields = {"dtype": PRECISIONS[self.precision], "inputs": ["x"], "outputs": outputs}
+        fields |= {"nodes": self.nodes, "edges": self.edges}
+        if classes := (labels and labels[0].classes) or self._noted_classes():
+            fields["trained"] = {"classes": classes}
+        return _renamed(fields, outputs[0], "y") if outputs[1:] == [] and outputs != ["x"] else fields
+
+    def _noted_classes(self) -> Any:
+        notes = {note.key: note.value for note in self.model.metadata_props}
+        return self.model.producer_name == "nngraph" and json.loads(notes.get("classes", "null"))
+
+    def _result(self, node: onnx.NodeProto) -> Any:
+        operator, operands = node.op_type, [self.tensors[name] if name else None for name in node.input]
+        options = {each.name: helper.get_attribute_value(each) for each in node.attribute}
+        if node.domain not in ("", "ai.onnx", "ai.onnx.ml"):
+            raise Error(f"it belongs to {node.domain}")
+        if operator in ON_CONSTANTS and not any(isinstance(each, Signal | Label) for each in operands):
+            opsets = {each.domain: each.version for each in self.model.opset_import}
+            return ReferenceEvaluator(node, opsets).run(None, dict(zip(node.input, operands, strict=True)))[0]
+        if operator in UNCHANGING and isinstance(operands[0], Label):
+            return operands[0]
+        if node.input[:1] == [self.whole_input] and self.uses[self.whole_input] == 1:
+            self.whole_input = node.output[0] if operator in UNCHANGING | SCALING else ""
+            if operator in SCALING:
+                return self._scaled(operator, *operands, **options)
+        if operator in ACTIVATIONS:
+            if operator == "Softmax":
+                self._across(operands[0], options.get("axis", -1))
+            return self._layer(operands[0], activation=ACTIVATIONS[operator])
+        if not hasattr(self, f"_on_{operator}"):
+            raise Error("nngraph has no equal of it")
+        return getattr(self, f"_on_{operator}")(*operands, **options)
+
+    def _scaled(
+        self, operator: str, x: Signal, constant: Any = None, offset: Any = 0, scale: Any = 1
+    ) -> Signal:
+        """A shift or a stretch of the whole input becomes its `scale`, where it loses no digits."""
+        shift = x.each(constant if operator == "Sub" else offset)
+        stretch = x.each(constant) if operator == "Div" else 1 / x.each(scale)
+        center, spread = self.nodes["x"].get("scaling", {"center": 0, "spread": 1}).values()
+        scaling = {"center": center + shift * spread, "spread": spread * stretch}
+        self.nodes["x"] |= {"scale": "standard", "scaling": scaling}
+        return x
+
+    def _layer(self, s: Signal, **fields: Any) -> Signal:
+        """Add a node with this net input."""
+        name = f"hidden{len(self.nodes)}"
+        self.nodes[name] = {"size": s.size, "bias": s.bias} | fields
+        for source, weights in s.weights.items():
+            self.edges.append({"from": source, "to": name, "weight": weights})
+            if not isinstance(weights, np.ndarray):  # These were no parameters of the model.
+                self.edges[-1]["trainable"] = False
+        return Signal.of(name, s.shape)
+
+    def _across(self, x: Signal, axis: int) -> None:
+        if len(x.shape) != 1 or axis not in (-1, self.is_batched):
+            raise Error("it does not work across the neurons of one sample")
+
+    def _on_MatMul(self, x: Signal, weights: Any) -> Signal:
+        if x.size != x.shape[-1] or weights.ndim != 2:
+            raise Error("it is not a flat layer times a matrix")
+        return replace(x.through(weights.astype(float)), shape=(*x.shape[:-1], weights.shape[1]))
+
+    def _on_Gemm(
+        self,
+        x: Signal,
+        w: Any,
+        bias: Any = None,
+        alpha: float = 1,
+        beta: float = 1,
+        transA: int = 0,
+        transB: int = 0,
+    ) -> Signal:
+        if transA:
+            raise Error("it mixes the samples")
+        product = self._on_MatMul(x, alpha * (w.T if transB else w).astype(float))
+        return product if bias is None else self._on_Add(product, self._on_Mul(bias, beta))
+
+    def _on_Add(self, a: Any, b: Any) -> Signal:
+        return a.plus(b) if isinstance(a, Signal) else b.plus(a)
+
+    def _on_Sub(self, a: Any, b: Any) -> Signal:
+        return self._on_Add(a, self._on_Neg(b))
+
+    def _on_Neg(self, x: Any) -> Any:
+        return self._on_Mul(x, -1.0)
+
+    def _on_Mul(self, a: Any, b: Any) -> Any:
+        return a.times(b) if isinstance(a, Signal) else b.times(a) if isinstance(b, Signal) else a * b
+
+    def _on_Div(self, x: Signal, divisor: Any) -> Signal:
+        return x.times(1 / divisor.astype(float))
+
+    def _on_Scaler(self, x: Signal, offset: Any = 0, scale: Any = 1) -> Signal:
+        return x.plus(np.negative(offset)).times(scale)
+
+    def _on_BatchNormalization(
+        self,
+        x: Signal,
+        scale: Any,
+        bias: Any,
+        mean: Any,
+        variance: Any,
+        epsilon: float = 1e-5,
+        **options: Any,
+    ) -> Signal:
+        self._across(x, -1)
+        if options.get("training_mode"):
+            raise Error("it is in training mode; call eval() before the export")
+        return x.plus(-mean).times(scale / np.sqrt(variance.astype(float) + epsilon)).plus(bias)
+
+    def _on_Dropout(self, x: Signal, share: Any = None, is_training: Any = None, **options: Any) -> Signal:
+        if is_training:
+            raise Error("it is in training mode; call eval() before the export")
+        return x
+
+    def _on_LeakyRelu(self, x: Signal, alpha: float = 0.01) -> Signal:
+        z = self._layer(x)
+        return self._layer(z.times(alpha).plus(self._layer(z, activation="relu").times(1 - alpha)))
+
+    def _on_Elu(self, x: Signal, alpha: float = 1) -> Signal:
+        z = self._layer(x)
+        below = self._layer(self._layer(z.times(-1), activation="relu").times(-1), activation="exp")
+        return self._layer(self._layer(z, activation="relu").plus(below.plus(-1).times(alpha)))
+
+    def _on_Clip(self, x: Signal, low: Any, high: Any) -> Signal:
+        return self._layer(x, activation="ramp", low=low.item(), high=high.item())
+
+    def _on_Identity(self, x: Signal) -> Signal:
+        return x
+
+    def _on_Cast(self, x: Signal, to: int, **options: Any) -> Signal:
+        if to not in PRECISIONS:
+            raise Error("it rounds the values")
+        return x
+
+    def _on_Shape(self, x: Signal, start: int = 0, end: int | None = None) -> Any:
+        return np.array([self.samples or -1, *x.shape][not self.is_batched :][start:end])
+
+    def _on_Flatten(self, x: Signal, axis: int = 1) -> Signal:
+        if axis != 1 or not self.is_batched:
+            raise Error("it mixes the samples")
+        return replace(x, shape=(x.size,))
+
+    def _on_Reshape(self, x: Signal, shape: Any, allowzero: int = 0) -> Signal:
+        samples, *rest = shape.tolist()
+        if rest in ([-1], [x.size]) and samples in (-1, 0, self.samples) and self.is_batched:
+            return replace(x, shape=(x.size,))
+        if shape.tolist() in ([-1], [-1, 1]) and (x.size == 1 or self.model.producer_name == "skl2onnx"):
+            return x  # scikit-learn lays the outputs of a regressor end to end.
+        raise Error("it does more than flatten each sample")
+
+    def _on_Squeeze(self, x: Signal, axes: Any = None) -> Signal:
+        return replace(x, shape=(x.size,))
+
+    def _on_Concat(self, *parts: Signal, axis: int) -> Signal:
+        starts = np.cumsum([0, *(part.size for part in parts)])
+        for part in parts:
+            self._across(part, axis)
+        placed = (
+            part.through(eye_array(part.size, starts[-1], k=at, format="csr"))
+            for part, at in zip(parts, starts, strict=False)
+        )
+        return reduce(Signal.plus, placed)
+
+    def _on_Gather(self, x: Signal, columns: Any, axis: int = 0) -> Signal:
+        self._across(x, axis)
+        return x.through(eye_array(x.size, format="csc")[:, columns.reshape(len(columns))])
+
+    def _on_ArgMax(self, x: Signal, axis: int = 0, keepdims: int = 1, select_last_index: int = 0) -> Label:
+        self._across(x, axis)
+        return Label(x, list(map(str, range(x.size))))
+
+    def _on_ArrayFeatureExtractor(self, classes: Any, label: Label) -> Label:
+        return Label(label.scores, list(map(str, classes.tolist())))
+
+    def _on_ZipMap(self, x: Signal, **classes: Any) -> Signal:
+        return x
+
+
+def _renamed(fields: Fields, old: str | None, new: str) -> Fields:
+    def name(node: str) -> str:
+        return new if node == old else node
+
+    edges = [edge | {"from": name(edge["from"]), "to": name(edge["to"])} for edge in fields["edges"]]
+    nodes = {name(node): own for node, own in fields["nodes"].items()}
+    return fields | {"outputs": [new], "nodes": nodes, "edges": edges}

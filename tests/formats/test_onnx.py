@@ -1,0 +1,237 @@
+import json
+import sys
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+from onnxruntime import InferenceSession
+from skl2onnx import to_onnx
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+import nngraph
+from nngraph.activations import NAMES
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+
+def exported(net, path):
+    net.save(path)
+    onnx.checker.check_model(path, full_check=True)
+    return InferenceSession(path)
+
+
+def ticks(session, sequences):
+    """ONNX Runtime's outputs for ``[sample, tick, input]``, from a state of zeros."""
+    widths = {given.name: given.shape[1] for given in session.get_inputs()}
+    state, outputs = np.zeros((len(sequences), widths.get("state", 0)), sequences.dtype), []
+    for x in sequences.swapaxes(0, 1):
+        y, *rest = session.run(None, {name: {"inputs": x, "state": state}[name] for name in widths})
+        state = rest[0] if rest else state
+        outputs.append(y)
+    return np.stack(outputs, axis=1)
+
+
+def random_node(draw):
+    size, activation = int(draw.integers(1, 6)), str(draw.choice([*NAMES, "table"]))
+    node = {"size": size, "bias": {"normal": [0, 0.5]}, "activation": activation}
+    extras = {
+        "table": {"activation": {"table": [[-1, 0.5], [0, -1], [0.5, 1]]}},
+        "ramp": {"low": -draw.random(size), "high": 0.7},
+        "exp": {"combine": "distance"},
+        "sign": {"tie": "hold", "bias": 0},
+    }
+    options = [
+        {"leak": np.where(draw.random(size) < 0.3, 1, 0.4)},
+        {"tau": draw.uniform(0.05, 1, size)},
+        {"gain": draw.uniform(0.5, 1.5, size)},
+        {"combine": str(draw.choice(["product", "distance"]))},
+        {},
+    ]
+    state = {"state": {"uniform": [-1, 1]}} if draw.random() < 0.2 else {}
+    return node | options[draw.integers(len(options))] | extras.get(activation, {}) | state
+
+
+def random_spec(seed):
+    draw = np.random.default_rng(seed)
+    scaling = {"scale": "minmax", "scaling": {"center": [1, 0, -1], "spread": [2, 1, 4]}}
+    nodes = {"x": {"size": 3} | (scaling if seed % 2 else {})} | {name: random_node(draw) for name in "abcde"}
+    edges = []
+    for source, target in draw.integers(6, size=(12, 2)).tolist():
+        delay = int(draw.integers(source >= target, 3)) if seed % 3 else 0
+        if delay or source < target:
+            connect = ["all", {"random": 0.4}, {"fan_in": 1}][draw.integers(3)]
+            ends = {"from": "xabcde"[source], "to": "xabcde"[target]}
+            edges.append(ends | {"delay": delay, "connect": connect, "scale": 0.4})
+    return {
+        "seed": seed,
+        "inputs": ["x.2", "x.0:2"],
+        "outputs": [*"eadcb", "x.0"],
+        "nodes": nodes,
+        "edges": edges,
+    }
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_onnx_runtime_agrees_with_the_engine_on_random_graphs(tmp_path, seed):
+    net, X = nngraph.load(random_spec(seed)), np.random.default_rng(seed).normal(size=(4, 6, 3))
+    assert np.allclose(ticks(exported(net, tmp_path / "n.onnx"), X), net.simulate(X).outputs, 1e-8, 1e-10)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_sparse_network_stays_sparse(tmp_path, dtype):
+    nodes = {"x": {}, "pool": {"size": 3000, "activation": "tanh", "leak": 0.5}}
+    edges = [{"from": "x", "to": "pool"}, {"from": "pool", "to": "pool", "connect": {"scale_free": 2}}]
+    net = nngraph.load({"dtype": dtype, "inputs": "x", "outputs": "pool", "nodes": nodes, "edges": edges})
+    X = np.random.default_rng(0).normal(size=(2, 5, 1)).astype(dtype)
+    assert np.allclose(ticks(exported(net, tmp_path / "n.onnx"), X), net.simulate(X).outputs, atol=1e-5)
+    assert (tmp_path / "n.onnx").stat().st_size < 1e6
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("memory", [None, 101])
+@pytest.mark.parametrize("delay", [0, 2])
+def test_tiles_pick_the_same_cells(tmp_path, dtype, memory, delay):
+    tiles = {"tilings": 5, "resolution": [4, 7], "range": [[0, 1], [-1, 1]], "memory": memory}
+    nodes = {"x": {"size": 2}, "cells": {"tiles": tiles}, "y": {"size": 2}}
+    edges = [{"from": "x", "to": "cells", "delay": delay}, {"from": "cells", "to": "y", "delay": delay}]
+    net = nngraph.load({"dtype": dtype, "inputs": "x", "outputs": "y", "nodes": nodes, "edges": edges})
+    X = np.random.default_rng(0).normal(size=(30, 8, 2)).astype(dtype)
+    assert np.allclose(ticks(exported(net, tmp_path / "n.onnx"), X), net.simulate(X).outputs, atol=1e-5)
+
+
+MEMORY = {
+    "outputs": "m",
+    "nodes": {"m": {"size": 6, "activation": "sign"}},
+    "edges": [{"from": "m", "to": "m", "connect": "others"}],
+}
+
+
+def test_the_state_of_a_memory_is_its_probe(tmp_path):
+    net = nngraph.load(MEMORY)
+    net.fit([[1, 1, 1, -1, -1, -1]], rule="hebb")
+    session = exported(net, tmp_path / "n.onnx")
+    outputs, _ = session.run(None, {"state": np.array([[1.0, 1, -1, -1, -1, -1]])})
+    assert outputs.tolist() == [[1, 1, 1, -1, -1, -1]]
+    assert json.loads(session.get_modelmeta().custom_metadata_map["state"]) == [f"m.{k}" for k in range(6)]
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"dynamics": {"update": "serial"}}, "serial"),
+        ({"nodes": {"m": {"size": 6, "activation": "sign", "temperature": 1}}}, "`temperature` of 'm'"),
+    ],
+)
+def test_turns_and_chance_are_refused_by_name(tmp_path, change, named):
+    with pytest.raises(nngraph.Error, match=named):
+        nngraph.load(MEMORY | change).save(tmp_path / "n.onnx")
+
+
+def test_an_exported_perceptron_loads_again_with_its_scale_and_classes(tmp_path):
+    nodes = {"x": {"size": 2, "scale": "standard"}, "h": {"size": 4, "activation": "tanh", "gain": 2}}
+    nodes["y"] = {"size": 3, "activation": "softmax"}
+    edges = [{"from": "x", "to": "h"}, {"from": ["x", "h"], "to": "y"}]
+    net = nngraph.load({"inputs": "x", "outputs": "y", "nodes": nodes, "edges": edges})
+    X = np.random.default_rng(0).normal(1000, 3, size=(30, 2))
+    net.fit(X, list("abc") * 10, rule="backprop", epochs=3)
+    net.save(tmp_path / "n.onnx")
+    back = nngraph.load(tmp_path / "n.onnx")
+    assert np.allclose(back(X), net(X), atol=1e-12)
+    assert back.spec.trained.classes == list("abc")
+
+
+@pytest.mark.parametrize("scaler", [StandardScaler, MinMaxScaler])
+@pytest.mark.parametrize("activation", ["relu", "logistic", "tanh", "identity"])
+@pytest.mark.parametrize("targets", ["ab", "abc", 1, 2])
+def test_scikit_learns_perceptrons_come_in(tmp_path, scaler, activation, targets):
+    X = np.random.default_rng(0).normal(5, 2, size=(60, 4)).astype(np.float32)
+    is_classifier = isinstance(targets, str)
+    y = np.resize(list(targets), 60) if is_classifier else X[:, :targets].squeeze()
+    mlp = (MLPClassifier if is_classifier else MLPRegressor)(
+        hidden_layer_sizes=(5, 3), activation=activation, max_iter=5, random_state=0
+    )
+    model = make_pipeline(scaler(), mlp).fit(X, y)
+    onnx.save(to_onnx(model, X[:1]), tmp_path / "n.onnx")
+    net = nngraph.load(tmp_path / "n.onnx")
+    theirs = InferenceSession(tmp_path / "n.onnx").run(None, {"X": X})[-1]
+    if is_classifier:
+        theirs = [list(shares.values()) for shares in theirs]
+        assert net.evaluate(X, model.predict(X)).accuracy == 1
+    assert np.allclose(net(X), np.reshape(theirs, (60, -1)), atol=1e-5)
+
+
+def chain(path, shape, steps):
+    """A model of (operator, further operands, attributes), each of which reads the one before it."""
+    nodes, constants = [], []
+    for at, (operator, operands, attributes) in enumerate(steps):
+        names = [each if isinstance(each, str) else f"c{at}.{k}" for k, each in enumerate(operands)]
+        constants += [
+            numpy_helper.from_array(c, n) for c, n in zip(operands, names, strict=True) if n[0] == "c"
+        ]
+        nodes.append(helper.make_node(operator, [f"t{at}", *names], [f"t{at + 1}"], **attributes))
+    ends = (
+        helper.make_tensor_value_info("t0", 1, shape),
+        helper.make_tensor_value_info(f"t{len(steps)}", 1, [None] * min(len(shape), 2)),
+    )
+    graph = helper.make_graph(nodes, "chain", ends[:1], ends[1:], constants)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=8), path)
+    return path
+
+
+def reals(*shape):
+    return np.random.default_rng(shape).uniform(-1, 1, shape).astype(np.float32)
+
+
+@pytest.mark.parametrize("flatten", [("Flatten", [], {}), ("Reshape", [np.array([-1, 6])], {})])
+def test_the_operators_that_pytorch_exports_come_in(tmp_path, flatten):
+    steps = [
+        flatten,
+        ("Gemm", [reals(4, 6), reals(4)], {"transB": 1, "alpha": 0.5, "beta": 2.0}),
+        ("BatchNormalization", [reals(4), reals(4) / 2, reals(4) * 2, reals(4) + 2], {}),
+        ("LeakyRelu", [], {"alpha": 0.1}),
+        ("Elu", [], {"alpha": 0.7}),
+        ("MatMul", [reals(4, 4)], {}),
+        ("Clip", [np.float32(-0.2), np.float32(0.3)], {}),
+        ("Add", ["t4"], {}),
+        ("Softmax", [], {"axis": 1}),
+    ]
+    file, X = chain(tmp_path / "n.onnx", ["n", 2, 3], steps), 3 * reals(20, 2, 3)
+    assert np.allclose(
+        nngraph.load(file)(X.reshape(20, 6)), InferenceSession(file).run(None, {"t0": X})[0], atol=1e-6
+    )
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        ("Erf", [], {}),
+        ("Softmax", [], {"axis": 0}),
+        ("Mul", ["t0"], {}),
+        ("Add", [reals(2, 3)], {}),
+        ("Reshape", [np.array([3, 2])], {}),
+        ("Gemm", [reals(2, 2)], {"transA": 1}),
+    ],
+    ids=lambda step: step[0],
+)
+def test_other_operators_are_refused_by_name(tmp_path, step):
+    with pytest.raises(nngraph.Error, match=rf"n\.onnx: the operator {step[0]}"):
+        nngraph.load(chain(tmp_path / "n.onnx", [2, 3], [step]))
+
+
+def test_a_damaged_file_is_an_error(tmp_path):
+    whole = chain(file := tmp_path / "n.onnx", [2, 3], [("MatMul", [reals(3, 9)], {})]).read_bytes()
+    for length in range(0, len(whole), 9):
+        file.write_bytes(whole[:length])
+        with pytest.raises(nngraph.Error, match=r"n\.onnx"):
+            nngraph.load(file)
+
+
+def test_a_missing_extra_gives_the_command_that_installs_it(tmp_path, monkeypatch):
+    for name in [name for name in sys.modules if name.startswith("nngraph.formats.onnx")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    with pytest.raises(nngraph.Error, match=r'pip install "\.\[onnx\]"'):
+        nngraph.load(MEMORY).save(tmp_path / "n.onnx")
