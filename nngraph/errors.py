@@ -47,6 +47,15 @@ def suggest(word: object, known: Iterable[str]) -> str:
     return f"Choose from {', '.join(map(repr, names[:12]))}{', ...' if len(names) > 12 else '.'}"
 
 
+def few(names: list[str], most: int = 6) -> str:
+    """The first names, and how many more there are.
+
+    >>> few(["a", "b", "c"], 1)
+    'a and 2 more'
+    """
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
 def counted(count: int, noun: str) -> str:
     """A number with its noun, for a message.
 

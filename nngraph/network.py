@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
     from nngraph.analysis.attractors import Attractors
     from nngraph.analysis.lesions import Lesions
+    from nngraph.analysis.report import Report
     from nngraph.analysis.settling import Settling
     from nngraph.analysis.structure import Structure
     from nngraph.learn.course import Callback, Progress
@@ -170,6 +171,12 @@ class Network:
         from nngraph.learn.scores import gradient
 
         return gradient(self.runner, X, Y, options, self.core.trainable)
+
+    def analyze(self, X: Any = None, **options: Any) -> Report:
+        """`structure`, `settling` and `attractors` in one report, to print or to turn `to_json`."""
+        from nngraph.analysis.report import Report
+
+        return Report(self.core, self.structure(), self.settling(), self.attractors(X, **options))
 
     def structure(self) -> Structure:
         """Its kind, loops and depth, and the neurons that no input reaches or that reach no output."""

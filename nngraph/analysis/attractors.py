@@ -17,6 +17,7 @@ from nngraph.data import prepare
 from nngraph.data.levels import levels, suited
 from nngraph.errors import Error, counted
 from nngraph.graph.model import Graph
+from nngraph.running.energy import columns
 from nngraph.running.runner import Runner
 from nngraph.spec import validate
 from nngraph.spec.fields import Model
@@ -24,6 +25,10 @@ from nngraph.spec.network import Seed
 
 SAMPLES = 1000
 """Random starts, unless another number is asked for."""
+
+
+PATIENCE = 20_000
+"""The ticks for which an exact search follows the delay lines, unless `max_ticks` is more."""
 
 
 @dataclass(slots=True, eq=False)
@@ -112,8 +117,7 @@ def attractors(
         limits.check(count * free, limits.RESULT // 4, "values in the starting states", "Lower `samples`.")
         orbits = _from_some_starts(space, search, count, patterns, is_small)
 
-    covers_all = np.array_equal(np.sort(graph.outputs), np.arange(graph.size))
-    neurons = graph.outputs if covers_all else np.arange(graph.size)
+    neurons = columns(graph)
     notes = [
         _method(space, search, count, is_whole, is_small),
         *_caveats(space, search, X, orbits.unresolved),
@@ -145,7 +149,7 @@ def _from_every_start(space: Space, free: int) -> Orbits:
     starts = bits.packed(rows if free == bits.count else rows[:, bits.owner])
     if bits.count <= limits.ENUMERATED:
         return discrete.tabulate(bits, starts)
-    return discrete.explore(bits, starts, np.ones(len(starts)))
+    return discrete.explore(bits, starts, np.ones(len(starts)), PATIENCE)
 
 
 def _from_some_starts(
@@ -189,7 +193,7 @@ def _caveats(space: Space, search: Search, X: Any, unresolved: float) -> list[st
     is_followed = space.is_discrete and not space.is_random
     cause = "were still changing" if space.is_discrete else "overflowed or were still changing"
     caveats = {
-        f"{unresolved:.1%} {cause} at the limit of the search (`max_ticks` is {graph.spec.dynamics.max_ticks:,}).": (
+        f"{unresolved:.1%} {cause} when the search ended; if they are just slow, raise `max_ticks`.": (
             unresolved > 0
         ),
         "The inputs are held at their `state`.": X is None and len(graph.inputs) > 0,

@@ -93,8 +93,8 @@ def tabulate(bits: Bits, starts: Keys) -> Orbits:
     return _orbits(bits, keys, following, numbers, np.ones(len(numbers)))
 
 
-def explore(bits: Bits, starts: Keys, weights: Floats) -> Orbits:
-    """Where `starts` end, from following them until no state is new."""
+def explore(bits: Bits, starts: Keys, weights: Floats, ticks: int = 0) -> Orbits:
+    """Where `starts` end, from following them until no state is new: for `ticks`, or `max_ticks` if more."""
     starts, weights = _merged(bits, starts, weights)
     known: dict[object, int] = {}
     met, following = list[Keys](), list[Ints]()
@@ -107,7 +107,7 @@ def explore(bits: Bits, starts: Keys, weights: Floats) -> Orbits:
         return numbers
 
     numbers = numbered(starts)
-    for _ in range(bits.space.graph.spec.dynamics.max_ticks):
+    for _ in range(max(ticks, bits.space.graph.spec.dynamics.max_ticks)):
         if not len(met[-1]) or len(known) * (100 + 2 * bits.width) > MOST_BYTES:
             break
         following.append(numbered(bits.after(met[-1])))

@@ -44,6 +44,10 @@ class Lesions:
         """Whether single neurons were removed, and not shares of the connections."""
         return self.scores.ndim == 1
 
+    def __str__(self) -> str:
+        intact = f"{self.intact:.4g}" if self.measure == "rms error" else f"{self.intact:.1%}"
+        return f"Intact, the {self.measure} is {intact}, against {self.against}."
+
     def worst(self) -> Ints:
         """The places of the lesions, from the most harmful to the least."""
         scores, errors = (part.reshape(len(part), -1).mean(axis=1) for part in (self.scores, self.errors))

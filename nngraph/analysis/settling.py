@@ -8,9 +8,10 @@ import numpy as np
 
 from nngraph.analysis import theorems
 from nngraph.analysis.flow import Flow, grouped
-from nngraph.analysis.structure import few, references
+from nngraph.analysis.structure import references
 from nngraph.analysis.theorems import Circuit, Finding, Traits
 from nngraph.arrays import Bools, Ints
+from nngraph.errors import few
 from nngraph.graph.model import Graph
 from nngraph.plan.order import subset
 from nngraph.spec import Schedule
@@ -28,7 +29,9 @@ class Reason(NamedTuple):
     text: str
 
     def __str__(self) -> str:
-        return f"{few(self.neurons, 4)}: {self.theorem}, {'yes' if self.holds else 'no'}: {self.text}."
+        return (
+            f"{'Holds' if self.holds else 'Fails'} for {few(self.neurons, 4)} ({self.theorem}): {self.text}."
+        )
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nngraph.analysis.flow import Flow
 from nngraph.arrays import Ints
-from nngraph.errors import counted
+from nngraph.errors import counted, few
 from nngraph.graph.model import Graph
 from nngraph.graph.references import neuron_names
 
@@ -85,8 +85,3 @@ def references(graph: Graph, neurons: Ints) -> list[str]:
         node = graph.node_list[owner]
         names += [node.name] if count == node.size else neuron_names(graph, neurons[first : first + count])
     return names
-
-
-def few(names: list[str], most: int = 8) -> str:
-    """The first names, and how many more there are."""
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

@@ -135,7 +135,7 @@ def energy(circuit: Circuit) -> Finding:
 def _no_energy(circuit: Circuit, is_binary: bool) -> str | None:
     traits = circuit.traits
     if not circuit.all(traits.is_sum) or not (is_binary or circuit.all(traits.is_squashing)):
-        return "it needs sums into plain `step` and `sign` neurons only, or into `sigmoid`, `tanh` and `ramp` only"
+        return "it needs sums, and neurons that are all `step` or `sign` with no lag, or all `sigmoid`, `tanh` or `ramp`"
     if not circuit.all(traits.gain > 0):
         return "a gain is not positive"
     if circuit.delay.max() > 1:
@@ -176,7 +176,7 @@ def contraction(circuit: Circuit) -> Finding:
     """Banach's argument: any two states draw together, so all go to one fixed point."""
     traits, neurons, theorem = circuit.traits, circuit.neurons, "contraction"
     if not circuit.all(traits.is_sum & np.isfinite(traits.steepest)):
-        return Finding(theorem, False, "it needs sums into neurons whose slope has a bound")
+        return Finding(theorem, False, "it needs sums, and activations whose slope has a bound")
     gain = traits.gain[neurons]
     slope = traits.steepest[neurons] * np.abs(gain)
     is_alike = all(np.ptp(trait[neurons].astype(float)) == 0 for trait in (traits.pace, traits.has_tau))

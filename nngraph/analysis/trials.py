@@ -8,6 +8,7 @@ import numpy as np
 from nngraph.activations import BINARY
 from nngraph.analysis.discrete import Orbits
 from nngraph.analysis.space import BATCH, Space
+from nngraph.analysis.theorems import Traits
 from nngraph.arrays import Bools, Floats, Ints
 from nngraph.data.levels import nodes_of
 from nngraph.errors import Error
@@ -15,7 +16,10 @@ from nngraph.graph.references import neuron_names
 from nngraph.running.results import State
 
 LONGEST = 100
-"""The longest cycle of graded neurons that is looked for, in ticks."""
+"""The longest cycle of graded neurons that is looked for, in ticks, unless the delays are long."""
+
+TIME_CONSTANTS = 100
+"""Slow neurons are given so many of their time constants, though at most 20 × `max_ticks`."""
 
 ORDERS = 500
 """Under random update the samples of one call share their order of turns, so they take up to so many calls."""
@@ -40,6 +44,9 @@ class Trials:
     def __init__(self, space: Space, seed: int) -> None:
         graph, self.space, self._seed = space.graph, space, seed
         self._names = tuple(neuron_names(graph, np.r_[space.neurons, space.held]))
+        most, slowest = graph.spec.dynamics.max_ticks, Traits(graph).pace[space.neurons].min()
+        self.rounds = int(np.clip(np.ceil(TIME_CONSTANTS / (slowest * most + 1e-9)), 1, 20))
+        self.longest = max(LONGEST, min(4 * space.runner.plan.depth, most))
         stated = graph.spec.dynamics.tolerance
         self.tolerance = max(stated or 0, 1e-6 if graph.dtype == np.float64 else 1e-4)
         self.radius = self.tolerance**0.5
@@ -70,6 +77,9 @@ class Trials:
         state = {self._names: np.hstack([starts[chosen], held])}
         try:
             result = space.run(state=state, seed=(self._seed + int(chosen[0])) % 2**64)
+            for _ in range(self.rounds - 1):
+                if (result.status == "limit").any():
+                    result = space.run(state=result.state)
             is_settled = result.status == "settled"
             ends = list(zip(chosen[is_settled], result.state.of()[is_settled, None], strict=True))
             if not space.is_random:
@@ -80,7 +90,7 @@ class Trials:
         yield from ends
 
     def _cycles(self, state: State, chosen: Ints, moving: Ints) -> Iterator[tuple[int, Floats]]:
-        graph, ticks = self.space.graph, 2 * max(LONGEST, self.space.runner.plan.depth)
+        graph, ticks = self.space.graph, 2 * self.longest
         row, step = (
             self.space.runner.plan.without(compact=True).row,
             max(4 * BATCH // (ticks * graph.size), 1),
@@ -95,7 +105,7 @@ class Trials:
 
     def _repeating(self, trace: Floats) -> Floats | None:
         """The shortest stretch that the whole trace repeats, unless it all but stands still."""
-        returns = _near(trace[1 : LONGEST + 1], trace[0], self.tolerance).all(axis=1)
+        returns = _near(trace[1 : self.longest + 1], trace[0], self.tolerance).all(axis=1)
         for period in np.flatnonzero(returns) + 1:
             if _near(trace, trace[np.arange(len(trace)) % period], self.tolerance).all():
                 return None if _near(trace, trace[0], self.radius).all() else trace[:period].copy()

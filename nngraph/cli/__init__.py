@@ -14,6 +14,8 @@ COMMANDS = {
     "run": "run",
     "train": "train",
     "draw": "draw",
+    "plot": "plot",
+    "analyze": "analyze",
     "explain": "explain",
     "examples": "examples",
     "new": "examples",

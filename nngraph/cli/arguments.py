@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from nngraph.cli import terminal
 from nngraph.errors import Error
 
 if TYPE_CHECKING:
@@ -42,6 +43,24 @@ def assignments(ctx: click.Context, param: click.Parameter, given: tuple[str, ..
     return found or None
 
 
+def _row(ctx: click.Context, param: click.Parameter, text: str | None) -> list[float] | None:
+    return None if text is None else numbers(text)
+
+
+held = click.option("-x", "--input", "X", metavar="0,1", callback=_row, help="The values of the inputs.")
+clamp = click.option(
+    "--clamp", metavar="REF=VALUES", multiple=True, callback=assignments, help="Hold these neurons."
+)
+rows = click.option(
+    "--rows",
+    type=click.Choice(["samples", "ticks"]),
+    help="Read rows as separate samples or as the ticks of a sequence. Default: as trained.",
+)
+untrained = click.option(
+    "--untrained", is_flag=True, help="Take the starting weights, and do not train first."
+)
+
+
 def output(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
     """The callback of an option that names a file to write. A slip in it is found before the work is done."""
     if path and path.is_dir():
@@ -70,6 +89,19 @@ def trained_name(spec: Path) -> Path:
     """Where `train` saves by default: in the current folder, and never over the spec."""
     suffix = spec.suffix if spec.suffix.lower() in (".json", ".safetensors") else ".yaml"
     return Path(f"{spec.stem}.trained{suffix}")
+
+
+def load_and_train(spec: Path, seed: int | None, as_it_is: bool) -> Network:
+    """The network in `spec`, trained for this command alone if it is meant to be and never was."""
+    from nngraph.network import load
+
+    net = load(spec, seed=seed)
+    if net.core.spec.train and net.core.spec.trained is None and not as_it_is:
+        terminal.warn(f"{spec} has not been trained, so it is trained first. Nothing is saved.")
+        with terminal.progress() as progress:
+            if net.fit(progress=progress).missed:
+                terminal.warn("warning: training failed to reach its goal.")
+    return net
 
 
 def load_trained(spec: Path, seed: int | None = None) -> Network:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from nngraph.cli import arguments, terminal
-from nngraph.errors import Error, counted
+from nngraph.errors import Error, counted, few
 
 if TYPE_CHECKING:
     from nngraph.arrays import Ints
@@ -60,10 +60,6 @@ def _listed(names: tuple[str, ...], rows: list, total: int, title: str) -> None:
         terminal.say(f"... and {total - len(rows):,} more; --all lists them")
 
 
-def _few(names: list[str], most: int = 6) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
 def _neurons(graph: Graph, neurons: Ints) -> str:
     """Whole nodes by their names, and parts of nodes by their first neurons."""
     from nngraph.data.levels import nodes_of
@@ -75,12 +71,12 @@ def _neurons(graph: Graph, neurons: Ints) -> str:
             names.append(node.name if len(at) == node.size else f"{len(at):,} of {node.name}")
         else:
             names += neuron_names(graph, neurons[at])
-    return _few(names)
+    return few(names)
 
 
 def _edge(edge: Edge) -> tuple[object, ...]:
     source, target = (
-        end if isinstance(end, str) else _few(end, 3) for end in (edge.spec.from_, edge.spec.to)
+        end if isinstance(end, str) else few(end, 3) for end in (edge.spec.from_, edge.spec.to)
     )
     origin = "stated" if edge.spec.delay is not None else "inferred: feedback" if edge.delay else "inferred"
     return source, target, edge.size, edge.delay, origin

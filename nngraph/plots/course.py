@@ -4,12 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nngraph.analysis.cases import cases, own_data
+from nngraph.analysis.cases import Reading, cases, own_data
 from nngraph.arrays import Floats, Ints
 from nngraph.data import prepare
 from nngraph.errors import Error
 from nngraph.network import Network
+from nngraph.running.arguments import option
 from nngraph.running.results import Result
+from nngraph.spec import validate
 
 
 class Course(NamedTuple):
@@ -35,14 +37,20 @@ def course(net: Network, X: Any, options: dict[str, Any], most: int) -> Course:
     graph, options = net.core, dict(options)
     if unknown := options.keys() - {"rows", "ticks", "state", "clamp", "temperature", "seed"}:
         raise Error(f"there is no option {min(unknown)!r}. The options are `rows` and those of `run`.")
-    rows = options.pop("rows", None) or (graph.spec.trained and graph.spec.trained.rows)
+    stated = validate(Reading, {"rows": options.pop("rows", None)}).rows
+    rows = stated or (graph.spec.trained.rows if graph.spec.trained else None)
+    options |= {"ticks": option("ticks", options["ticks"])} if "ticks" in options else {}
     if X is not None:
         X = prepare.inputs(graph, X)
     elif len(graph.inputs) and own_data(graph) is not None:
-        X, _, starts = cases(net.runner, rows=rows).samples
-        X = X if starts is None else X[: min(starts[1], options.get("ticks") or 300)]
-    elif len(graph.inputs):
+        X, _, starts = cases(net.runner, **{"rows": rows} if rows else {}).samples
+        X = X if starts is None else X[: min(starts[1], options.get("ticks") or 100)]
+    elif len(graph.inputs) and options.keys() & {"ticks", "state", "clamp"}:
         X, rows = net.runner.resting_inputs(), None
+    elif len(graph.inputs):
+        raise Error(
+            "this network has inputs, and the spec names no data. Give inputs, or `ticks` to run free."
+        )
     if rows == "ticks" and len(graph.inputs):
         X = np.atleast_2d(X)[..., : options.pop("ticks", None), :]
         return _of(net, net.simulate(X[:most] if X.ndim > 2 else X, record=True, **options), most)

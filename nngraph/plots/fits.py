@@ -24,8 +24,9 @@ from nngraph.view.colours import INK, MUTED, PAPER, SERIES, tint
 MARKERS = "os^DvPX*"
 MOST_POINTS = 3000
 """More rows of data than this are thinned evenly."""
+MOST_TICKS = 300
 MOST_CLASSES = 40
-"""More classes than this have no key."""
+"""More classes than this have no borders drawn, and more than half as many no key."""
 
 
 class Section:
@@ -192,12 +193,11 @@ def _against_targets(axes: Any, targets: Floats, outputs: Floats, names: list[st
 
 
 def _over_ticks(axes: Any, tried: Cases, outputs: Floats, shown: Any, names: list[str]) -> None:
-    """The first sequence that is scored, or the end of it where that is held out."""
+    """The first sequence that is scored, from the first tick that is."""
     _, targets, starts = tried.samples
     assert starts is not None
     start, stop = next(((a, b) for a, b in pairwise(starts) if tried.held[b - 1]), starts[:2])
-    first_held = start + int(tried.held[start:stop].argmax())
-    rows = np.arange(first_held if first_held > start else start, stop)[:500]
+    rows = np.arange(start + int(tried.scored[start:stop].argmax()), stop)[:MOST_TICKS]
     ticks, extras = rows - start + 1, {}
     curves = axes.plot(ticks, outputs[rows][:, shown], linewidth=1.3, zorder=3)
     for curve, wanted in zip(curves, () if targets is None else targets[rows][:, shown].T, strict=False):
@@ -205,7 +205,9 @@ def _over_ticks(axes: Any, tried: Cases, outputs: Floats, shown: Any, names: lis
         marker = "o" * bool(np.isnan(wanted).any())
         [extras["target"]] = axes.plot(ticks, wanted, color=colour, linewidth=3.2, marker=marker)
     _outputs_key(axes, curves, names, extras)
-    sheet.whole_numbers(axes.xaxis, "tick" + " (held out)" * bool(tried.held.any()))
+    is_fed = tried.reading.teacher and not len(tried.samples.inputs[0])
+    notes = ["held out"] * bool(tried.held.any()) + ["with the targets fed back"] * is_fed
+    sheet.whole_numbers(axes.xaxis, ", ".join(["tick", *notes]))
     axes.margins(x=0.01)
 
 

@@ -20,7 +20,7 @@ from nngraph.network import Network
 from nngraph.plots import cells, sheet
 from nngraph.plots.fits import MARKERS, Section, thinned
 from nngraph.plots.sheet import Plot, panel, text
-from nngraph.view.colours import INK, MUTED, PAPER, POSITIVE, SERIES, tint
+from nngraph.view.colours import MUTED, OUTPUT, PAPER, POSITIVE, SERIES, tint
 
 MOST_WORDS = 3
 """Labels written on one cell."""
@@ -136,6 +136,7 @@ def _mark(axes: Any, node: Node, landed: dict[int, Counter[Any]], kinds: list[An
         axes.scatter(*np.transpose(places), sizes, edgecolor=PAPER, linewidth=0.5, **look)
         marks.append(axes.scatter([], [], 45, **look))
     sheet.key(axes, marks, list(map(text, kinds)))
+    axes.set_xlabel(f"area shows the samples in a cell, up to {most:,}", color=MUTED, fontsize=10)
 
 
 def _write(axes: Any, node: Node, landed: dict[int, Counter[Any]]) -> None:
@@ -171,8 +172,8 @@ def mesh(
     with panel(path, ax, (4.8, 4.6)) as axes:
         if tried:
             x, y = tried.samples.inputs[thinned(len(tried.held))][:, section.columns].T
-            is_few = len(x) <= 100
-            axes.scatter(x, y, 30 if is_few else 8, INK if is_few else tint(MUTED, 0.5), linewidth=0)
+            size, colour = (90, OUTPUT) if len(x) <= 50 else (8, tint(MUTED, 0.5))
+            axes.scatter(x, y, size, colour, linewidth=0)
         axes.add_collection(LineCollection(list(points[_neighbours(shown)]), color=POSITIVE, linewidth=1))
         axes.scatter(*points.T, 14 if shown.size <= 400 else 2, POSITIVE, zorder=3, linewidth=0)
         axes.set(xlabel=section.names[section.columns[0]], ylabel=section.names[section.columns[1]])

@@ -116,7 +116,7 @@ def _given(graph: Graph, values: Any, name: str | None) -> tuple[Node, Floats]:
 def recall(
     net: Network, X: Any = None, node: str | None = None, *, path: PathLike | None = None, **options: Any
 ) -> Plot:
-    """A node at each tick, in a row of pictures for each probe. A ``.gif`` `path` gets it as an animation.
+    """A node at each tick, as a strip of pictures for each probe. A ``.gif`` `path` gets it as an animation.
 
     `X` is a recorded `Result`, or probes to run on with the options of `run`.
     """
@@ -131,12 +131,18 @@ def recall(
         return _animate(shown, _frames(run, values, is_serial), look, path)
     ticks = _spread(values.shape[1], ACROSS)
     titles = [f"tick {run.first + tick}" if run.first + tick else "start" for tick in ticks]
-    with sheet.sheet(path, _size(shown, len(values), len(ticks), 0.15)) as plot:
-        painted = _tiled(plot, shown, values[:, ticks].reshape(-1, shown.size), titles, look, len(ticks))
-        for last, status in zip(painted[len(ticks) - 1 :: len(ticks)], run.statuses, strict=True):
-            if status == "cycle":
-                last.axes.yaxis.set_label_position("right")
-                last.axes.set_ylabel("cycles", color=MUTED, fontsize=10)
+    strips, is_upright = values[:, ticks], len(values) > len(ticks)  # The longer way goes across.
+    strips = strips.swapaxes(0, 1) if is_upright else strips
+    down, across = strips.shape[:2]
+    with sheet.sheet(path, _size(shown, down, across, 0.15)) as plot:
+        painted = _tiled(
+            plot, shown, strips.reshape(-1, shown.size), () if is_upright else titles, look, across
+        )
+        for first, title in zip(painted[::across], titles if is_upright else (), strict=False):
+            first.axes.set_ylabel(title, fontsize=10)
+        lasts = painted[-across:] if is_upright else painted[across - 1 :: across]
+        for last, status in zip(lasts, run.statuses, strict=True):
+            last.axes.set_xlabel("cycles" * (status == "cycle"), color=MUTED, fontsize=10)
     return plot
 
 

@@ -13,6 +13,7 @@ from nngraph.network import Network
 from nngraph.plots import sheet
 from nngraph.plots.course import course
 from nngraph.plots.sheet import Plot, panel, text
+from nngraph.running.energy import columns
 from nngraph.view.colours import MUTED, POSITIVE, SERIES
 
 MOST_CURVES = 50
@@ -60,8 +61,7 @@ def energy(
 ) -> Plot:
     """Hopfield's energy at each tick, for each sample. `X` and the options are as for `traces`."""
     graph, run = net.core, course(net, X, options, MOST_CURVES)
-    covers_all = np.array_equal(np.sort(graph.outputs), np.arange(graph.size))
-    energies = net.energy(run.values[..., graph.outputs] if covers_all else run.values)
+    energies = net.energy(run.values[..., columns(graph)])
     is_few = len(energies) <= len(SERIES)
     with panel(path, ax) as axes:
         entries = []
@@ -71,7 +71,7 @@ def energy(
             [curve] = axes.plot(run.first + np.arange(end), values[:end], color=colour, **look)
             entries += [(curve, f"sample {at + 1}")] * (is_few and len(energies) > 1)
         patterns = stored_patterns(graph)
-        if covers_all and patterns is not None and not net.plan.continuous:
+        if patterns is not None and patterns.shape[1] == graph.size and not net.plan.continuous:
             for level in np.unique(net.energy(patterns[:MOST_CURVES])):
                 line = axes.axhline(level, color=MUTED, linewidth=0.8, linestyle="--", zorder=1)
             entries.append((line, "stored patterns"))

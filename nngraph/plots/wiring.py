@@ -100,8 +100,12 @@ def fields(
     low, high = tiles.range.T
     widths = (high - low) / tiles.resolution
     shifts = offsets(tiles.tilings, len(low)).T[:MOST_TILINGS]
-    point = _point(x, low + 0.47 * (high - low))
-    corners = low + (np.floor((point.clip(low, high) - low) / widths + shifts) - shifts) * widths
+    point = _point(x, low + (np.floor_divide(tiles.resolution, 2) + 0.5 / tiles.tilings) * widths)
+    corners = (
+        low
+        + (np.floor((point.clip(low, high) - low) * (tiles.resolution / (high - low)) + shifts) - shifts)
+        * widths
+    )
     names = sheet.names(graph, _sources(graph, shown))
     with panel(path, ax, (6.4, 1.2 + 0.3 * min(len(shifts), 16)) if len(low) == 1 else (5, 4.8)) as axes:
         if len(low) == 1:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from nngraph.activations import BINARY, ELEMENTWISE
-from nngraph.arrays import Floats
+from nngraph.arrays import Floats, Ints
 from nngraph.errors import Error
 from nngraph.graph.model import Graph, Node, connections
 from nngraph.running.results import Result, Values
@@ -59,5 +59,10 @@ def _all_neurons(graph: Graph, states: Any) -> Floats:
         raise wrong from None
     if given.shape[-1:] != (graph.size,) or not np.isfinite(given).all():
         raise wrong
+    return given[..., columns(graph).argsort()]
+
+
+def columns(graph: Graph) -> Ints:
+    """The neuron of each value in a row that has one for all: as the outputs if those are all, else as declared."""
     covers_all = len(graph.outputs) == len(np.unique(graph.outputs)) == graph.size
-    return given[..., graph.outputs.argsort()] if covers_all else given
+    return graph.outputs if covers_all else np.arange(graph.size)

@@ -1,0 +1,205 @@
+"""``nngraph plot``: a subcommand for each plot."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from nngraph.cli import arguments, terminal
+from nngraph.errors import Error
+
+if TYPE_CHECKING:
+    from nngraph.learn.history import History
+    from nngraph.network import Network
+
+
+def _columns(ctx: click.Context, param: click.Parameter, text: str | None) -> list[Any] | None:
+    return None if text is None else [int(name) if name.isdecimal() else name for name in text.split(",")]
+
+
+def _limits(ctx: click.Context, param: click.Parameter, text: str | None) -> list[float] | None:
+    return None if text is None else arguments.numbers(text.replace(":", " "))
+
+
+DATA = click.argument("data", type=arguments.FILE, required=False)
+NODE = click.option("--node", metavar="NAME", help="The node to show. Default: the one that suits.")
+NEURONS = click.option("--neurons", metavar="REF", multiple=True, help="Only these neurons. Default: all.")
+INPUTS = click.option(
+    "--inputs", metavar="A,B", callback=_columns, help="The inputs on the axes. Default: the first."
+)
+LIMITS = click.option(
+    "--limits", metavar="LOW:HIGH", callback=_limits, help="Their range, or one each: 0:1,-5:5."
+)
+SHOWN = click.option("--of", "output", metavar="REF", help="The outputs to show.")
+LINES = click.option("--lines", metavar="REF", help="Draw where these neurons' net inputs are 0.")
+SOURCE = click.option("--from", "source", metavar="REF", help="These sources, or an edge's id. Default: all.")
+TARGET = click.option("--to", "target", metavar="REF", help="These targets. Default: all.")
+ORDER = click.option(
+    "--connections",
+    type=click.Choice(["random", "weakest", "strongest"]),
+    multiple=True,
+    help="Remove connections in this order, and not neurons. Give several to compare them.",
+)
+RUN = (
+    DATA,
+    arguments.held,
+    arguments.rows,
+    click.option("--ticks", type=click.IntRange(1), metavar="N", help="Run exactly N ticks."),
+    click.option(
+        "--state", metavar="REF=VALUES", multiple=True, callback=arguments.assignments, help="Start these so."
+    ),
+    arguments.clamp,
+)
+
+
+def _lesions(net: Network, X: Any = None, neurons: Any = None, connections: Any = (), **reading: Any) -> Any:
+    from nngraph import plots
+
+    with terminal.progress() as progress:
+        reading["progress"] = progress
+        studies = {order: net.lesion_connections(X, order=order, **reading) for order in connections}
+        return plots.lesions(studies or net.lesion_neurons(X, None, neurons, **reading))
+
+
+def _attractors(net: Network, node: str | None = None, **options: Any) -> Any:
+    from nngraph import plots
+
+    return plots.attractors(net, net.attractors(**options), node)
+
+
+KINDS: dict[str, tuple[str, tuple[Callable[..., Any], ...]]] = {
+    "function": ("The outputs beside the targets.", (DATA, INPUTS, LIMITS, SHOWN, arguments.rows)),
+    "regions": ("The class given at each point of a plane.", (DATA, INPUTS, LIMITS, LINES, arguments.rows)),
+    "confusion": ("How often each class is taken for each other.", (DATA, arguments.rows)),
+    "weights": ("The weights as a matrix.", (SOURCE, TARGET)),
+    "traces": ("Neurons' values at each tick.", (*RUN, NEURONS)),
+    "energy": ("Hopfield's energy at each tick.", RUN),
+    "picture": ("The stored patterns, or the rows of DATA, as pictures.", (DATA, NODE)),
+    "recall": ("A node as a picture at each tick; as a .gif, it moves.", (*RUN, NODE)),
+    "u-matrix": ("The distances between neighbours on a map.", (NODE,)),
+    "labelled-map": ("Where each sample lands on a map.", (DATA, NODE)),
+    "mesh": ("A map's weights among the data.", (DATA, NODE, INPUTS)),
+    "fields": ("The receptive fields of a CMAC.", (arguments.held, NODE)),
+    "lesions": ("The score as neurons or connections are removed.", (DATA, NEURONS, ORDER, arguments.rows)),
+    "attractors": ("The attractors with the largest basins.", (arguments.held, arguments.clamp, NODE)),
+}
+"""What each plot of a network shows, and its own arguments."""
+
+PREPARED: dict[str, Callable[..., Any]] = {"lesions": _lesions, "attractors": _attractors}
+"""The plots that need an analysis first."""
+
+OUTPUT = click.option(
+    "-o",
+    "--output",
+    "path",
+    type=arguments.FILE,
+    callback=arguments.output,
+    help="Write a .png, .svg or .pdf.",
+)
+SHOW = click.option("--show", is_flag=True, help="Open it in a window.")
+
+
+@click.group()
+def plot() -> None:
+    """Plot a network, or what it does.
+
+    DATA defaults to the spec's own. A spec that has not been trained is trained first, and nothing is saved.
+    """
+
+
+def _check(kind: str, path: Path | None, show: bool, sources: list[Path | None]) -> None:
+    """Find a slip in the output before any work is done."""
+    from nngraph.plots.sheet import FORMATS, suffix_of
+
+    if path is None and not show:
+        raise click.UsageError("Name a file with -o, or open a window with --show.")
+    if path is not None:
+        suffix_of(path, (*FORMATS, ".gif") if kind == "recall" else FORMATS)
+    arguments.keep(sources, path)
+
+
+def _draw(kind: str, spec: Path, path: Path | None, show: bool, untrained: bool, **options: Any) -> None:
+    from nngraph import plots
+
+    data, typed = options.pop("data", None), options.pop("X", None)
+    if data and typed:
+        raise click.UsageError("Give DATA or --input, not both.")
+    _check(kind, path, show, [spec, data])
+    net = arguments.load_and_train(spec, options.pop("seed"), untrained or kind == "fields")
+    given = {
+        name: list(value) if isinstance(value, tuple) else value for name, value in options.items() if value
+    }
+    if kind in PREPARED:
+        figure = PREPARED[kind](net, X=data or typed, **given)
+        if path:
+            figure.save(path)
+    else:
+        first = [data or typed] if data or typed else []
+        figure = getattr(plots, kind.replace("-", "_"))(net, *first, path=path, **given)
+    if show:
+        figure.show()
+
+
+def _add(kind: str, summary: str, own: tuple[Callable[..., Any], ...]) -> None:
+    def command(**options: Any) -> None:
+        _draw(kind, **options)
+
+    for parameter in reversed([arguments.spec, OUTPUT, SHOW, *own, arguments.untrained, arguments.seed]):
+        parameter(command)
+    plot.command(kind, help=summary)(command)
+
+
+for _kind, _entry in KINDS.items():
+    _add(_kind, *_entry)
+
+
+@plot.command("learning-curve")
+@click.argument("sources", metavar="SPEC...", type=arguments.FILE, nargs=-1, required=True)
+@OUTPUT
+@SHOW
+@arguments.seed
+def learning_curve(sources: tuple[Path, ...], path: Path | None, show: bool, seed: int | None) -> None:
+    """The loss at each epoch.
+
+    Each SPEC is trained, and nothing is saved. A .csv file from `nngraph train --history` does as well.
+    """
+    from nngraph import plots
+
+    _check("learning-curve", path, show, list(sources))
+    is_distinct = len({source.stem for source in sources}) == len(sources)
+    named = {source.stem if is_distinct else str(source): _history(source, seed) for source in sources}
+    figure = plots.learning_curve(named if len(named) > 1 else named.popitem()[1], path=path)
+    if show:
+        figure.show()
+
+
+def _history(source: Path, seed: int | None) -> History:
+    from nngraph.network import load
+
+    if source.suffix.lower() == ".csv":
+        return _saved_history(source)
+    net = load(source, seed=seed)
+    if net.core.spec.trained is not None:
+        remedy = "Name the spec that it was trained from, or the file of `nngraph train --history`."
+        raise Error(f"a trained network keeps no record of its training. {remedy}", place=str(source))
+    with terminal.progress() as progress:
+        return net.fit(progress=progress)
+
+
+def _saved_history(source: Path) -> History:
+    import numpy as np
+
+    from nngraph.learn.history import History
+    from nngraph.tables.read import read_table
+
+    table, phases = read_table(source), []
+    rules, rule_of = table.columns[table.find("rule")].coded
+    columns = ["phase", "loss", *["validation"] * (table.named("validation") is not None)]
+    numbers = table.matrix([table.find(name) for name in columns], gaps=True)
+    for rows in np.split(np.arange(len(table)), np.flatnonzero(np.diff(numbers[:, 0])) + 1)[: len(table)]:
+        curves = (curve[~np.isnan(curve)].tolist() for curve in numbers[rows, 1:].T)
+        phases.append(History(rules[rule_of[rows[0]]], *curves))
+    return History.of(phases or [History("")])
