@@ -1,0 +1,96 @@
+"""Each neuron's δ = −∂loss/∂s. The engine gives it as the gradient by the threshold."""
+
+from typing import Any
+
+import numpy as np
+
+from nngraph.activations import ELEMENTWISE
+from nngraph.arrays import Floats
+from nngraph.data.samples import Samples
+from nngraph.engine import layout
+from nngraph.explain.paper import Paper, factor, number, product
+from nngraph.explain.ticks import Record, Ticks, own
+from nngraph.graph.references import node_of
+from nngraph.learn.descent import Descent, Steps
+from nngraph.learn.selection import Selection
+from nngraph.network import Network
+
+
+class Deltas:
+    """Writes δ from the outputs back, with its working where that has the textbook's form."""
+
+    def __init__(self, net: Network, paper: Paper, ticks: Ticks, phase: Any, steps: Steps) -> None:
+        self._net, self._graph, self._paper, self._phase = net, net.core, paper, phase
+        self._wires, self._steps = ticks.wires, steps
+        order = ticks.order[::-1]
+        is_cell = net.core.spread([node.spec.tiles is not None for node in net.core.node_list])
+        self._order = order[~is_cell[order] if steps.passes else np.isin(order, net.core.outputs)]
+
+    def write(self, sample: Samples, index: int, record: Record) -> Floats:
+        """For a sample that takes one tick. Gives every δ."""
+        deltas = self._found(sample, index)
+        for neuron in self._paper.each(self._order, "neuron"):
+            working = self._working(neuron, sample, index, record, deltas) or "-∂loss/∂s"
+            self._paper.line(f"δ({self._wires.name(neuron)}) = {working} = {number(deltas[neuron])}")
+        return deltas
+
+    def write_sums(self, sample: Samples, index: int) -> None:
+        """For a sample that takes many."""
+        deltas = self._found(sample, index)
+        for neuron in self._paper.each(self._order, "neuron"):
+            self._paper.line(
+                f"δ({self._wires.name(neuron)}), summed over the ticks = {number(deltas[neuron])}"
+            )
+
+    def _emphasis(self, index: int) -> Floats | None:
+        emphasis = self._steps.emphasis
+        return emphasis if emphasis is None or emphasis.ndim == 1 else emphasis[index]
+
+    def _found(self, sample: Samples, index: int) -> Floats:
+        graph = self._graph
+        everything = Selection([], np.arange(len(graph.store)) < len(graph.values))
+        probe = self._steps._replace(
+            selection=everything,
+            method=layout.GRADIENT,
+            batch=1,
+            momentum=0,
+            window=None,
+            emphasis=self._emphasis(index),
+        )
+        return Descent(self._net.plan, sample, self._phase, probe).slope()[1][graph.threshold_slots]
+
+    def _working(
+        self, neuron: int, sample: Samples, index: int, record: Record, deltas: Floats
+    ) -> str | None:
+        assert sample.targets is not None
+        graph, wires, node = self._graph, self._wires, node_of(self._graph, neuron)
+        onward = np.flatnonzero(
+            (wires.source == neuron) & ~np.isin(wires.target, graph.inputs) & self._steps.passes
+        )
+        places, gain = np.flatnonzero(graph.outputs == neuron), own(node, "gain", neuron)
+        slope = self._slope(neuron, record)
+        if not len(places):
+            if slope is None or any(node_of(graph, to).spec.combine != "sum" for to in wires.target[onward]):
+                return None
+            terms = self._paper.terms(product, graph.values[wires.slot[onward]], deltas[wires.target[onward]])
+            return f"f′(s)·Σ w·δ = {number(slope)}·({terms})"
+        if len(places) > 1 or len(onward) or np.isnan(sample.targets).any():
+            return None
+        error = sample.targets[0, places[0]] - record.x[0, neuron]
+        if self._steps.straight or getattr(self._phase, "loss", "") == "cross_entropy":
+            cancels = self._steps.straight or (node.spec.activation in ("sigmoid", "softmax") and gain == 1)
+            return "t - y" if cancels else None
+        if slope is None:
+            return None
+        if (emphasis := self._emphasis(index)) is not None and emphasis[places[0]]:
+            return f"(t - y)·f′(s)/Σx² = {product(error, slope)}/{factor(1 / emphasis[places[0]])}"
+        return f"(t - y)·f′(s) = {product(error, slope)}" if emphasis is None else None
+
+    def _slope(self, neuron: int, record: Record) -> float | None:
+        node = node_of(self._graph, neuron)
+        activation, gain = ELEMENTWISE.get(str(node.spec.activation)), own(node, "gain", neuron)
+        if activation is None:
+            return None
+        return gain * activation.slope(
+            gain * record.s[0, neuron] if activation.needs_z else record.x[0, neuron]
+        )

@@ -1,0 +1,75 @@
+"""Training itself, held still after each update so that it can be written down."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from nngraph.arrays import Floats, Ints
+from nngraph.data.samples import Samples
+from nngraph.learn.course import Course
+
+
+@dataclass(frozen=True)
+class Update:
+    """One change of the graph's values, and what it was made from."""
+
+    phase: Any
+    data: Samples
+    chosen: Ints
+    """The samples of `data` that it took."""
+    before: Floats
+    after: Floats
+    epoch: int = 0
+    """From 1; 0 for a rule that has no epochs."""
+    rate: float | None = None
+    """None where the rule finds its own step."""
+    radius: float = 0.0
+    ticks: slice = field(default_factory=lambda: slice(0, None))
+    """Its part of each sequence."""
+
+
+@dataclass
+class Watched(Course):
+    """A phase that hands each update to `watch`, with the values as they were before it. True stops it."""
+
+    watch: Callable[[Update], bool] = field(kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._last, self._is_stepped = self.start, False
+
+    def iterate(self, updates: Any, cost: float) -> None:
+        self._last, self._is_stepped, job = self.runner.graph.values.copy(), True, updates.job
+        while self.history.epochs < self.epochs:
+            position, first, (rate, radius) = int(job["position"]), int(job["tick"]), updates.scheduled()
+            losses = updates.advance(1, 1)
+            chosen = updates.order[position : position + job["batch"]].copy()
+            ticks = slice(first, int(job["tick"]) or None)
+            is_enough = self._pass_on(
+                chosen, epoch=self.history.epochs + 1, rate=rate, radius=radius, ticks=ticks
+            )
+            if len(losses) and self.record(losses.tolist()):
+                return
+            if is_enough:
+                self.stop("callback")
+                return
+        self.stop("epochs")
+
+    def record(self, losses: list[float]) -> bool:
+        """An optimizer that searches makes one update in each epoch, on all the data."""
+        everything = np.arange(self.train.size)
+        is_enough = not self._is_stepped and self._pass_on(everything, epoch=self.history.epochs + 1)
+        return super().record(losses) or (is_enough and self.stop("callback"))
+
+    def solved(self, reason: str) -> None:
+        super().solved(reason)
+        self._pass_on(np.arange(self.train.size))
+
+    def _pass_on(self, chosen: Ints, **known: Any) -> bool:
+        before, self._last = self._last, self.runner.graph.values.copy()
+        self.restore(before)
+        is_enough = self.watch(Update(self.phase, self.train, chosen, before, self._last, **known))
+        self.restore(self._last)
+        return is_enough

@@ -1,0 +1,28 @@
+# Elman's network copies its hidden layer into a context, and reads that back one tick later. It learns to
+# say whether the bit in a stream has just changed, which no network without memory can.
+# Look for an accuracy of 100% on the end of the stream, which is held out.
+#
+#   nngraph train elman.yaml
+#   nngraph run elman.trained.yaml -x 0 -x 1 -x 1 -x 0 -x 0
+#   nngraph draw elman.trained.yaml -o elman.png
+name: elman
+description: An Elman network, trained through time
+inputs: [bit]
+outputs: [changed]
+nodes:
+  bit: {}
+  hidden: {size: 6, activation: tanh}
+  context: {size: 6}
+  changed: {activation: sigmoid}
+edges:
+  - {from: [bit, context], to: hidden}
+  - {from: hidden, to: context, connect: one_to_one, weight: 1, delay: 1, trainable: false}
+  - {from: hidden, to: changed}
+train:
+  - rule: backprop
+    data: {file: bits.csv, test: 0.3}
+    rows: ticks
+    truncate: 10
+    loss: cross_entropy
+    rate: 0.05
+    epochs: 100
