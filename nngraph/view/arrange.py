@@ -49,7 +49,7 @@ def _column(block: Block, inner: Wires, radius: float) -> tuple[np.ndarray, floa
 
 def _ring(block: Block, inner: Wires, radius: float) -> tuple[np.ndarray, float]:
     radius = radius if block.size <= 12 else SMALL if block.size <= 30 else 6
-    span = max(block.size * (2.2 * radius + 12) / (2 * pi), 150 if block.size > 4 else 100)
+    span = max(block.size * (2.2 * radius + 12) / (2 * pi), min(24 * block.size + 6, 150))
     return 1j * span * np.exp(-2j * pi * np.arange(block.size) / block.size), radius
 
 

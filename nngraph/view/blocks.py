@@ -17,7 +17,8 @@ MOST_BLOCKS = 80
 LEGIBLE = {
     "column": 16,
     "long column": 120,
-    "ring": 40,
+    "ring": 32,
+    "circuit": 40,
     "sparse ring": 120,
     "star": 240,
     "reservoir": 300,
@@ -130,10 +131,14 @@ def _by_loop(graph: Graph, wires: Wires, singles: list[Block]) -> list[Block]:
 
 
 def _split_if_layered(graph: Graph, wires: Wires, block: Block) -> list[Block]:
-    """A small node with feedforward wiring inside has layers of its own."""
-    if not 1 < block.size <= LEGIBLE["ring"] or block.shaped:
+    """A small node has layers of its own if its wiring is feedforward, or a sparse circuit of named cells."""
+    if not 1 < block.size <= LEGIBLE["circuit"] or block.shaped or block.node is None:
         return [block]
-    inner = wires.take(np.isin(wires.source, block.neurons) & np.isin(wires.target, block.neurons))
-    if not inner.size or inner.delay.any() or len(set(loops(inner, graph.size)[block.neurons])) < block.size:
+    leaves, enters = np.isin(wires.source, block.neurons), np.isin(wires.target, block.neurons)
+    inner = wires.take(leaves & enters)
+    feedforward = not inner.delay.any() and len(set(loops(inner, graph.size)[block.neurons])) == block.size
+    fed = np.isin(block.neurons, np.r_[wires.target[~leaves], graph.inputs]).mean()
+    circuit = block.node.labels and 0 < fed < 0.5 and inner.size <= 2.5 * block.size
+    if not inner.size or not (feedforward or circuit):
         return [block]
     return [Block(neuron, block.node, block.name) for neuron in block.neurons[:, None]]

@@ -7,6 +7,7 @@ from nngraph.graph.model import Graph
 from nngraph.view.blocks import Block, owners
 from nngraph.view.wires import Wires, runs
 
+BUSY = 16
 SEVERAL = -1
 """The edge of a bundle that is made of more than one."""
 CARRIED = -2
@@ -19,6 +20,7 @@ def bundle(
     """The lines and the bundles. A bundle's weight is the sign that its connections share, or else 0."""
     owner = owners(blocks, graph.size)
     pair = owner[wires.source].astype(np.int64) * len(blocks) + owner[wires.target]
+    back = pair % len(blocks) * len(blocks) + pair // len(blocks)
     order, starts = runs(pair)
     sizes = np.diff(np.r_[starts, wires.size])
     ends = zip(*np.divmod(pair[order[starts]], len(blocks)), strict=True)
@@ -26,6 +28,9 @@ def bundle(
     lined = np.empty(wires.size, bool)
     lined[order] = np.repeat(fits, sizes)
     lined &= ~np.isnan(wires.weight)
+    if not (every_line or unroll):  # Feedback would be lost among many lines that run the other way.
+        busy = pair[order[starts]][fits & (sizes > BUSY)]
+        lined &= ~((wires.delay > 0) & np.isin(back, busy) & ~np.isin(pair, busy))
     return wires.take(lined), _summed(graph, wires.take(~lined), owner, unroll)
 
 

@@ -35,7 +35,7 @@ def extent(text: str, size: float) -> complex:
 def _breadth(letter: str) -> float:
     if east_asian_width(letter) in "WF":
         return 1
-    return 0.3 if letter in " .,:ilt" else 0.7 if letter.isupper() else 0.6
+    return 0.3 if letter in " .,:ilt" else 0.75 if letter.isupper() or letter in "=−mw" else 0.6
 
 
 class Canvas:

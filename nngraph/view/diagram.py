@@ -124,6 +124,8 @@ class Diagram:
         if block.form == "cloud":
             self._face_sources(index, block)
         name = self.names[block.neurons[0]] if block.single else block.name
+        if block.single and block.node and block.node.size > 1:
+            name = self.short_name(block.neurons[0])
         caption = Caption(*words.caption(block, name, self.block_roles[index]))
         title, subtitle = extent(caption.title, TITLE), extent(caption.subtitle, SUBTITLE)
         names = [extent(self.short_name(one), NAME) for one in block.neurons] if self.named(block) else [0j]
@@ -155,7 +157,7 @@ class Diagram:
         tallest = max((block.half.imag for block in self.blocks if block.form == "column"), default=0)
         fan = self.lines.size / max(layer_count - 1, 1) / (self.options.unroll or 1)
         labels = min(70 + 10 * fan + 30 * self.lines.delay.any(), 260) if self.numbers else 80
-        return max(labels, 0.6 * tallest, 130 * bool(self.bundles.size))
+        return max(labels, 0.85 * tallest, 130 * bool(self.bundles.size))
 
     def _place(self) -> None:
         count = len(self.blocks) // (self.options.unroll or 1)
@@ -167,4 +169,4 @@ class Diagram:
             self.staggered = max(depth) > 0 and (fanned or len(set(depth)) < count)
             layers.place_in_time(self.blocks, depth, self.staggered, max(gap, 190 * self.staggered))
         else:
-            layers.place_in_layers(self.blocks, depth, joints, gap if joints else 20)
+            layers.place_in_layers(self.blocks, depth, joints, gap if joints else 60)

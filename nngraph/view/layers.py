@@ -19,10 +19,15 @@ def depths(roles: list[str], joints: set[Joint]) -> list[int]:
     whole = nx.compose(forward, nx.DiGraph(joint[:2] for joint in joints))
     reach = {block: hops for hops, layer in enumerate(nx.bfs_layers(whole, inputs)) for block in layer}
     acyclic = nx.is_directed_acyclic_graph(whole)
-    for source, target, _ in sorted(
+    for source, target, delay in sorted(
         joints, key=lambda joint: (joint[2], reach.get(joint[0], len(roles)), joint)
     ):
-        if roles[target] != "input" and (acyclic or not nx.has_path(forward, target, source)):
+        sideways = delay and not acyclic and reach.get(target, len(roles)) <= reach.get(source, -1)
+        if (
+            roles[target] != "input"
+            and not sideways
+            and (acyclic or not nx.has_path(forward, target, source))
+        ):
             forward.add_edge(source, target)
     depth = {
         block: layer for layer, blocks in enumerate(nx.topological_generations(forward)) for block in blocks
@@ -44,11 +49,15 @@ def place_in_layers(blocks: list[Block], depth: list[int], joints: set[Joint], g
     sources: list[list[int]] = [[] for _ in blocks]
     for source, target, _ in joints:
         sources[target] += [source] * (depth[source] < depth[target])
+    fed_back = {
+        target for source, target, _ in joints if depth[source] > depth[target] and blocks[target].size > 1
+    }
     left = 0.0
     for layer in layers:
         layer.sort(
             key=lambda block: -round(fmean([blocks[one].centre.imag for one in sources[block]] or [0]))
         )
+        layer.sort(key=lambda block: block not in fed_back)
         members = [blocks[block] for block in layer]
         heights = np.array([2 * block.half.imag + block.below + 18 for block in members])
         middles = np.cumsum(heights) - [block.half.imag + block.below for block in members]

@@ -85,7 +85,8 @@ def _name_notable(canvas: Canvas, board: Board, diagram: Diagram, block: Block) 
     notable &= notable.sum() <= MOST_NAMED / 2
     notable |= np.isin(block.neurons, np.r_[lines.source[outer], lines.target[outer]])
     labelled = block.node is None or block.node.labels is not None
-    count = (block.size if block.size <= 3 * MOST_NAMED else MOST_NAMED) if labelled else notable.sum()
+    hubs = min(int((notable | (block.radii > 1.25 * np.median(block.radii))).sum()), MOST_NAMED)
+    count = (block.size if block.size <= 3 * MOST_NAMED else hubs) if labelled else notable.sum()
     spacing = (12 + 12j) * (count < block.size)
     written = Board([diagram.shapes[neuron] for neuron in block.neurons[notable]])
     for place in np.lexsort((-block.radii, ~notable))[:count]:
@@ -98,6 +99,10 @@ def _name_notable(canvas: Canvas, board: Board, diagram: Diagram, block: Block) 
             written.add(where := board.place(half, free if len(free) else choices))
             look = {"fontname": BOLD} if notable[place] else {}
             canvas.text(where.centre, name, size, fillcolor=PATCH, **look)
+            if (
+                spacing and diagram.role_of(neuron) == "hidden"
+            ):  # A bold rim says which neuron the name is for.
+                canvas.shape(diagram.shapes[neuron], style="solid", penwidth=2.4, **{"class": "text"})
 
 
 def write_labels(canvas: Canvas, board: Board, links: list[Link]) -> None:
@@ -119,9 +124,9 @@ def _off_line(link: Link, half: complex) -> np.ndarray | None:
     points = along(link.curve, np.array([0.5, 0.4, 0.6, 0.3, 0.7]))
     if abs(end - start) < abs(second - first) / 2:
         outward = points[0] - (start + end) / 2
-        return _beside(Shape(points[0], 1 + 1j, True), half, outward / abs(outward) * TURNS[:7], 2)
+        return _beside(Shape(points[0], 1 + 1j, True), half, outward / abs(outward) * TURNS[:7], 5)
     if not link.bundled:
         return None
-    aside = 1j * np.sign(end - start) * (1 if end.real >= start.real else -1)
+    aside = 1j * np.sign(end + second - first - start) * (1 if end.real >= start.real else -1)
     clear = 5 + abs(aside.real) * half.real + abs(aside.imag) * half.imag
     return np.r_[points + aside * clear, points - aside * clear]

@@ -9,7 +9,7 @@ import numpy as np
 from nngraph.view import words
 from nngraph.view.blocks import LEGIBLE
 from nngraph.view.diagram import Diagram
-from nngraph.view.routes import Board, Curve, Shape, arc, loop
+from nngraph.view.routes import Board, Curve, Shape, arc, bridge, loop
 from nngraph.view.wires import Wires
 
 ROUTED = 450
@@ -42,6 +42,8 @@ def links(diagram: Diagram, board: Board) -> list[Link]:
     for link, (source, target) in zip(found, ends, strict=True):
         if source == target:
             link.curve = _loop(diagram, link, source, before[source, target])
+        elif _goes_over(diagram, link):
+            link.curve = bridge(source, target)
         else:
             shared = company[frozenset((source, target))] > 1
             bends = _bends(diagram, link, source.centre, target.centre, shared, before[source, target])
@@ -73,6 +75,22 @@ def _outline(diagram: Diagram, link: Link, neuron: int) -> Shape:
     shape = diagram.shapes[neuron]
     doubled = diagram.role_of(neuron) == "output" and block.form != "grid"
     return shape._replace(half=shape.half + (4 if doubled else 0.5) * (1 + 1j))
+
+
+def _goes_over(diagram: Diagram, link: Link) -> bool:
+    """Whether it is a bundle back from one column to another, with nothing above either."""
+    source, target = diagram.block_of(link.source), diagram.block_of(link.target)
+    if (
+        not link.bundled
+        or {source.form, target.form} != {"column"}
+        or source.centre.real <= target.centre.real
+    ):
+        return False
+    return not any(
+        block.centre.real == end.centre.real and block.centre.imag > end.centre.imag
+        for block in diagram.blocks
+        for end in (source, target)
+    )
 
 
 def _loop(diagram: Diagram, link: Link, shape: Shape, earlier: int) -> Curve:

@@ -79,17 +79,17 @@ def _paint_neurons(canvas: Canvas, diagram: Diagram, block: Block, scale: float)
         if diagram.numbers and role != "input":
             text += [words.threshold(threshold)]
         if block.form == "grid":
-            shape, look = _cell(block, shape, look)
+            shape, look = _cell(block, shape, look, pixel=state is not None or role == "input")
         elif shape.half.real < SMALL:
             look["penwidth"] = 0.9
         inside = "\n".join(text) if diagram.has_inside(neuron) else ""
-        fitting = 0.95 * shape.half.real / max(abs(extent(inside, 100)) / 100, 1)
-        look |= {"fontsize": min(12.0, fitting), "class": "neuron"}
+        fitting = 0.92 * shape.half.real / max(abs(extent(inside, 100)) / 100, 1)
+        look |= {"fontsize": min(11.0, fitting), "class": "neuron"}
         canvas.shape(shape, inside, f"n{neuron}", diagram.names[neuron], **look)
 
 
-def _cell(block: Block, shape: Shape, look: dict[str, Any]) -> tuple[Shape, dict[str, Any]]:
-    """A neuron of a grid, as a square or a hexagon that meets its neighbours unless lines run between."""
+def _cell(block: Block, shape: Shape, look: dict[str, Any], pixel: bool) -> tuple[Shape, dict[str, Any]]:
+    """A neuron of a grid: a hexagon, a square if it is small or a pixel of a picture, and else a circle."""
     look = look | {
         "color": tint(look["color"], 0.5 if look["color"] == colours.INK else 0.85),
         "penwidth": 0.7,
@@ -98,7 +98,9 @@ def _cell(block: Block, shape: Shape, look: dict[str, Any]) -> tuple[Shape, dict
     if block.shaped and block.node is not None and block.node.spec.grid == "hex":
         look |= {"shape": "polygon", "sides": 6, "orientation": 30}
         return shape._replace(half=shape.half.real * complex(1, 2 / np.sqrt(3))), look
-    return shape, look
+    if pixel or shape.half.real < 8:
+        return shape, look
+    return shape._replace(half=0.84 * shape.half), look | {"shape": "circle", "penwidth": 1.1}
 
 
 def _paint_links(canvas: Canvas, diagram: Diagram, found: list[Link]) -> None:
@@ -111,7 +113,7 @@ def _paint_links(canvas: Canvas, diagram: Diagram, found: list[Link]) -> None:
         source, target = diagram.block_of(link.source), diagram.block_of(link.target)
         dashed = link.delay > 0 and (link.bundled or diagram.dashed)
         rare = dashed or (source is not target and (source.round or target.round))
-        strength = 1.0 if link.bundled else min(abs(link.weight) / full, 1)
+        strength = 1.0 if link.bundled else min(abs(link.weight) / full, 1) ** (1 if crowd > 1 else 0.7)
         stroke = Stroke(
             link.weight,
             strength,

@@ -42,6 +42,13 @@ def arc(source: Shape, target: Shape, bend: float) -> Curve:
     return source.rim(first), first, second, target.rim(second)
 
 
+def bridge(source: Shape, target: Shape) -> Curve:
+    """Up from the top of one shape, and down onto the top of the other."""
+    start, end = (shape.centre + 1j * shape.half.imag for shape in (source, target))
+    height = 1j * (max(start.imag, end.imag) + 50 + abs(start.imag - end.imag) / 4)
+    return start, start.real + height, end.real + height, end
+
+
 def loop(shape: Shape, direction: complex, reach: float) -> Curve:
     """Out of a shape and back into it, on the side that the unit vector points to."""
     base = shape.rim(shape.centre + direction)

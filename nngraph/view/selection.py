@@ -70,7 +70,7 @@ def _narrow(graph: Graph, wires: Wires, options: Options) -> tuple[Wires, Bools,
         shown[centre] = True
     elif options.strongest:
         shown = graph.spread([node.size <= LEGIBLE["column"] for node in graph.nodes.values()]).astype(bool)
-        shown &= len(graph.nodes) <= LEGIBLE["ring"]
+        shown &= len(graph.nodes) <= LEGIBLE["circuit"]
     if options.strongest:
         wires, left_out = _strongest(graph, wires, options.strongest)
     shown[wires.source] = shown[wires.target] = True

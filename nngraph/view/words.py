@@ -3,6 +3,7 @@
 from pathlib import PurePath
 
 from nngraph.graph.model import Edge, Graph, Node
+from nngraph.graph.references import node_of
 from nngraph.spec import edges
 from nngraph.spec.nodes import WiringFile
 from nngraph.spec.values import is_sparse
@@ -60,7 +61,9 @@ def caption(block: Block, name: str, role: str) -> tuple[str, str]:
     if role == "input":
         return title, "input" if block.single else f"{size} inputs"
     what = kind(node) if block.single else f"{size} {kind(node)}"
-    return title, what + "\noutput" * (role == "output")
+    if block.single and node.size > 1 and node.labels:
+        what = legible(node.name)
+    return title, what + (" · output" if len(what) < 12 else "\noutput") * (role == "output")
 
 
 def pattern(edge: Edge) -> str:
@@ -70,6 +73,8 @@ def pattern(edge: Edge) -> str:
             return "receptive fields"
         case _ if is_sparse(edge.spec.weight):
             return "sparse"
+        case _ if isinstance(edge.spec.weight, edges.MexicanHat):
+            return "Mexican hat"
         case edges.Random(random=chance):
             return f"random, {number(100 * chance)}%"
         case edges.FanIn(fan_in=count):
@@ -90,10 +95,22 @@ def pattern(edge: Edge) -> str:
             )
 
 
+def _parts(graph: Graph, edge: Edge) -> list[str]:
+    """Each end of an edge that is only part of a node."""
+    ends = ("from", edge.spec.from_, edge.sources), ("to", edge.spec.to, edge.targets)
+    return [
+        f"{word} {legible(reference)}"
+        for word, reference, neurons in ends
+        if isinstance(reference, str) and len(neurons) < node_of(graph, neurons[0]).size
+    ]
+
+
 def bundle(graph: Graph, edge: int, count: int, delay: int) -> str:
     """The label of an arrow that stands for many connections, all of one edge if `edge` is not negative."""
     if edge == CARRIED:
         return "own state"
     lines = [pattern(graph.edges[edge])] if edge >= 0 and count != 1 else []
+    if edge >= 0:
+        lines += _parts(graph, graph.edges[edge])
     lines += [counted(count, "connection")] * bool(count) + [f"delay {delay}"] * bool(delay)
     return "\n".join(lines)

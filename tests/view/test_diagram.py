@@ -57,6 +57,16 @@ def test_shortcuts_and_feedback_go_round_the_neurons_in_their_way():
             assert nearest > seen.neurons[name].radius
 
 
+def test_feedback_against_many_lines_is_one_arrow_over_the_top():
+    spec = layered(1, 6, 1)
+    spec["nodes"]["context"] = {"size": 6}
+    spec["edges"] += [edge("context", "h1"), edge("h1", "context", connect="one_to_one", delay=1)]
+    seen = Seen(spec)
+    [back] = [line for line in seen.lines if line.dashed]
+    assert back.ends == ("h1.0", "context.0")
+    assert "one to one" in seen.words
+
+
 def test_a_symmetric_memory_is_a_circle_with_one_line_for_each_pair():
     seen = Seen(memory(size=5))
     places = np.array([neuron.at for neuron in seen.neurons.values()])
@@ -84,7 +94,7 @@ def test_repeated_connections_are_added_only_where_the_neuron_adds_them(combine,
     assert set(Seen(spec).words) & {"2", "3", "5"} == weights
 
 
-@pytest.mark.parametrize(("grid", "shape", "pairs"), [("rect", "square", 12), ("hex", "hexagon", 16)])
+@pytest.mark.parametrize(("grid", "shape", "pairs"), [("rect", "circle", 12), ("hex", "hexagon", 16)])
 def test_a_map_is_its_grid(grid, shape, pairs):
     spec = layered(2, 9)
     spec["nodes"]["y"] = {"shape": [3, 3], "grid": grid}

@@ -14,7 +14,7 @@ class Given {
     $("examples").onchange = () => this.take(examples[$("examples").selectedIndex - 1]?.values);
     if (layout === this.layout) return;
     Object.assign(this, { layout, values: [...values] });
-    $("given").replaceChildren(...(pad ? this.pad(names, pad) : names.length <= 40 ? this.fields(names) : this.line(heading)));
+    $("given").replaceChildren(...(pad ? this.pad(names, pad) : names.length <= 16 ? this.fields(names) : this.line(heading)));
     this.display();
   }
 

@@ -53,11 +53,13 @@ class Player {
     this.pause();
     this.go(from);
     $("play").textContent = "Pause";
+    const last = this.frames.length - 1;
+    const stride = Math.ceil((last - from) / 150); // So that any run plays in a few seconds.
     const advance = () => {
-      if (this.position < this.frames.length - 1) this.go(this.position + 1);
-      if (this.position >= this.frames.length - 1) this.pause();
+      this.go(Math.min(this.position + stride, last));
+      if (this.position === last) this.pause();
     };
-    this.timer = setInterval(advance, Math.max(30, Math.min(450, 5000 / (this.frames.length - from))));
+    this.timer = setInterval(advance, Math.min(450, (5000 * stride) / (last - from + 1)));
   }
 
   pause() {
