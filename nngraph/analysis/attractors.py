@@ -118,11 +118,12 @@ def attractors(
         orbits = _from_some_starts(space, search, count, patterns, is_small)
 
     neurons = columns(graph)
+    is_exact = is_whole and not orbits.unresolved
     notes = [
-        _method(space, search, count, is_whole, is_small),
+        _method(space, count, is_whole, is_exact, is_small),
         *_caveats(space, search, X, orbits.unresolved),
     ]
-    found = Attractors(is_whole and not orbits.unresolved, " ".join(notes), count, orbits.unresolved, neurons)
+    found = Attractors(is_exact, " ".join(notes), count, orbits.unresolved, neurons)
     ranks = np.argsort(-orbits.shares, kind="stable")
     found += map(Attractor, map(orbits.states.__getitem__, ranks.tolist()), orbits.shares[ranks].tolist())
     if patterns is not None:
@@ -176,16 +177,16 @@ def _from_some_starts(
     return discrete.explore(bits, bits.packed(rows), weights)
 
 
-def _method(space: Space, search: Search, count: int, is_whole: bool, is_small: bool) -> str:
+def _method(space: Space, count: int, is_whole: bool, is_exact: bool, is_small: bool) -> str:
     if not len(space.neurons):
         return "Exact: nothing but the held values is remembered, so there is one end."
     if is_whole:
-        return f"Every one of the {count:,} starting states was followed."
+        return f"{'Exact:' if is_exact else 'Not exact, though'} all {count:,} starting states were followed."
     sampled = f"sampled from {counted(count, 'random start')}"
     if space.is_random:
         listed = "Every fixed point is listed. " * is_small
         return f"{listed}Under random update a basin is a chance, {sampled}, and cycles are not defined."
-    return f"Not exact, but {sampled}: basins are estimates, and small ones may be missing."
+    return f"Not exact: {sampled}, so basins are estimates, and small ones may be missing."
 
 
 def _caveats(space: Space, search: Search, X: Any, unresolved: float) -> list[str]:

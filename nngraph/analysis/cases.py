@@ -60,7 +60,7 @@ def stored_patterns(graph: Graph) -> Floats | None:
 
 
 def cases(runner: Runner, X: Any = None, Y: Any = None, **options: Any) -> Cases:
-    """`X` and `Y`, or without them the stored patterns or the spec's data, read as in the last supervised phase."""
+    """`X` and `Y`, else the stored patterns or the spec's data, read as in the last supervised phase."""
     graph, trained = runner.graph, runner.graph.spec.trained
     phase = next((phase for phase in reversed(graph.spec.train) if isinstance(phase, Supervised)), None)
     is_own = X is None and Y is None
@@ -68,9 +68,10 @@ def cases(runner: Runner, X: Any = None, Y: Any = None, **options: Any) -> Cases
         raise Error("this needs data, and the spec names none. Give some: X in Python, DATA in a command.")
     data = own_data(graph) if X is None and is_own else (X, Y)
 
-    defaults = {"rows": (trained and trained.rows) or (phase and phase.rows)}
+    defaults: dict[str, Any] = {"rows": (trained and trained.rows) or (phase and phase.rows)}
     if phase:
-        defaults |= {"warmup": phase.warmup, "teacher": phase.teacher and is_own}
+        feeds_back = any(np.isin(edge.sources, graph.outputs).any() for edge in graph.edges)
+        defaults |= {"warmup": phase.warmup, "teacher": phase.teacher and is_own and feeds_back}
     reading = validate(Reading, defaults | options)
     dataset = prepare(graph, data, targets=_targets(graph, phase, Y), rows=reading.rows, learn=False)
     samples, held = _rejoined(dataset)

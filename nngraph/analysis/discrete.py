@@ -101,7 +101,7 @@ def explore(bits: Bits, starts: Keys, weights: Floats, ticks: int = 0) -> Orbits
 
     def numbered(keys: Keys) -> Ints:
         count = len(known)
-        numbers = np.array([known.setdefault(key, len(known)) for key in _words(keys).tolist()])
+        numbers: Ints = np.array([known.setdefault(key, len(known)) for key in _words(keys).tolist()])
         distinct, firsts = np.unique(numbers, return_index=True)
         met.append(keys[firsts[distinct >= count]])
         return numbers
@@ -121,7 +121,7 @@ def _merged(bits: Bits, keys: Keys, weights: Floats) -> tuple[Keys, Floats]:
     while FEW < len(keys) < 0.9 * count:
         count, keys = len(keys), bits.after(keys, ticks)
         _, firsts, groups = np.unique(_words(keys), return_index=True, return_inverse=True)
-        keys, weights = keys[firsts], np.bincount(groups, weights)
+        keys, weights = keys[firsts], np.bincount(groups, weights).astype(float)
     return keys, weights
 
 
@@ -156,6 +156,6 @@ def _cycles(following: Ints, seeds: Ints) -> tuple[list[int], list[int]]:
 
 
 def fixed_points(bits: Bits, starts: Keys) -> Floats:
-    """The values of those `starts` that a tick leaves alone. The order of turns makes no difference to that."""
+    """The values of those `starts` that a tick leaves alone, which it then does in any order of turns."""
     fixed = starts[_words(bits.after(starts)) == _words(starts)]
     return bits.values(fixed) if len(fixed) else np.empty((0, bits.space.graph.size), bits.space.graph.dtype)

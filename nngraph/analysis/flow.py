@@ -14,8 +14,8 @@ from nngraph.plan.order import Order, longest_paths, subset
 class Flow:
     """An arc for each connection that can carry a signal, which one into an input cannot.
 
-    A node that updates as one (`softmax`, `winner`, `tiles`) is one vertex, its first neuron. With `weighted`,
-    a weight of 0 in a sum is no arc.
+    A node that updates as one (`softmax`, `winner`, `tiles`) is one vertex, its first neuron. With
+    `weighted`, a weight of 0 in a sum is no arc.
     """
 
     def __init__(self, graph: Graph, weighted: bool = False) -> None:

@@ -36,7 +36,7 @@ class Reason(NamedTuple):
 
 @dataclass(frozen=True)
 class Settling:
-    """Whether every start settles under any constant inputs, given ticks enough. Not sure is not sure not to."""
+    """Whether a theorem says that every start settles, under any constant inputs, given ticks enough."""
 
     sure: bool
     reasons: list[Reason]
@@ -59,7 +59,7 @@ def settling(graph: Graph) -> Settling:
     findings = [
         (circuit.neurons, finding)
         for circuit in _circuits(flow, traits)
-        for finding in _judged(circuit, stirred[circuit.neurons].any())
+        for finding in _judged(circuit, bool(stirred[circuit.neurons].any()))
     ]
     obstacles = {
         ("temperature 0", "above it they flip at random, and nothing settles"): _warm(graph) & is_free,

@@ -80,7 +80,7 @@ def structure(graph: Graph) -> Structure:
 def references(graph: Graph, neurons: Ints) -> list[str]:
     """Distinct neurons in rising order, as the nodes that they fill and the names of the rest."""
     owners, firsts, counts = np.unique(graph.owners[neurons], return_index=True, return_counts=True)
-    names = []
+    names: list[str] = []
     for owner, first, count in zip(owners, firsts, counts, strict=True):
         node = graph.node_list[owner]
         names += [node.name] if count == node.size else neuron_names(graph, neurons[first : first + count])

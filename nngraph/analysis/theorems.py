@@ -83,7 +83,9 @@ class Circuit:
         self.in_turn: Bools = (inner.delay == 0) & (turns[inner.source] == turns[inner.target])
         """The connections between neurons that update one at a time."""
         self.in_turn &= turns[inner.source] >= 0
-        self.rounding = 8 * float(np.finfo(flow.graph.dtype).eps) * np.abs(self.weights).max(initial=0)
+        share = max(1e-12, 2 * float(np.finfo(flow.graph.dtype).eps))
+        self.rounding = share * np.abs(self.weights).max(initial=0)
+        """What rounding in a rule such as the pseudo-inverse leaves between weights that are equal."""
 
     def all(self, trait: Bools) -> bool:
         """Whether every neuron here has it."""
@@ -101,7 +103,8 @@ class Circuit:
             return None
         i, j = gaps.row[gaps.data.argmax()], gaps.col[gaps.data.argmax()]
         one, other = neuron_names(self.graph, self.neurons[[i, j]])
-        return f"{one} → {other} is {matrix[i, j]:.6g} and the way back {matrix[j, i]:.6g}"
+        digits = 6 if f"{matrix[i, j]:g}" != f"{matrix[j, i]:g}" else 15
+        return f"{one} → {other} is {matrix[i, j]:.{digits}g} and the way back {matrix[j, i]:.{digits}g}"
 
 
 def energy(circuit: Circuit) -> Finding:
@@ -135,7 +138,8 @@ def energy(circuit: Circuit) -> Finding:
 def _no_energy(circuit: Circuit, is_binary: bool) -> str | None:
     traits = circuit.traits
     if not circuit.all(traits.is_sum) or not (is_binary or circuit.all(traits.is_squashing)):
-        return "it needs sums, and neurons that are all `step` or `sign` with no lag, or all `sigmoid`, `tanh` or `ramp`"
+        kinds = "all `step` or `sign` without `leak` or `tau`, or all `sigmoid`, `tanh` or `ramp`"
+        return f"it needs sums, and neurons that are {kinds}"
     if not circuit.all(traits.gain > 0):
         return "a gain is not positive"
     if circuit.delay.max() > 1:
@@ -149,7 +153,7 @@ def _no_energy(circuit: Circuit, is_binary: bool) -> str | None:
 
 def _two_state(circuit: Circuit, together: Any) -> tuple[bool, str]:
     diagonal = together.diagonal()
-    if diagonal.min() < -circuit.rounding:
+    if diagonal.min() < 0:
         [name] = neuron_names(circuit.graph, circuit.neurons[[diagonal.argmin()]])
         return False, f"{name} inhibits itself, by {diagonal.min():.6g}"
     if abs(together - diags_array(diagonal)).max() <= circuit.rounding:
@@ -158,8 +162,8 @@ def _two_state(circuit: Circuit, together: Any) -> tuple[bool, str]:
         return True, "the weights are symmetric, and those that act together have no negative eigenvalue"
     if (circuit.delay == 1).all():
         return False, (
-            "the weights are symmetric, but the neurons update together, so it may end in a cycle of 2 ticks, "
-            "though in none longer. With `update: serial` and no delay they take turns"
+            "the weights are symmetric, but the neurons update together, so it may end in a cycle of 2 "
+            "ticks, though in none longer. With `update: serial` and no delay they take turns"
         )
     return False, "the weights are symmetric, but some connected neurons update together"
 

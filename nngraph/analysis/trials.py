@@ -22,11 +22,11 @@ TIME_CONSTANTS = 100
 """Slow neurons are given so many of their time constants, though at most 20 × `max_ticks`."""
 
 ORDERS = 500
-"""Under random update the samples of one call share their order of turns, so they take up to so many calls."""
+"""Under random update the samples of a call share their order of turns, so up to so many calls are made."""
 
 
 def random_starts(space: Space, count: int, random: np.random.Generator) -> Floats:
-    """Either value for a two-state neuron; else uniform over its range, or −1 to 1, or for `tau` gain · u in ±2."""
+    """Either of a neuron's two values; else uniform in its range, or in ±1; with `tau`, gain · u in ±2."""
     graph, draws = space.graph, random.random((count, len(space.neurons)))
     starts = np.where(space.is_bounded, space.low + draws * (space.high - space.low), 2 * draws - 1)
     for node, at in nodes_of(graph, space.neurons):

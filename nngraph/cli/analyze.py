@@ -120,11 +120,12 @@ def _attractors(found: Attractors, limit: int | None) -> None:
 
 
 def _state(values: Floats) -> str:
-    """Two-state neurons as one sign each, and others as numbers."""
+    """Neurons at the two ends of their range as one sign each, and others as numbers."""
+    values = values.round(3) + 0
     for signs in {1: "+", -1: "-"}, {1: "1", 0: "0"}:
         if signs.keys() >= set(values.tolist()):
             return "".join(signs[value] for value in values[:48].tolist()) + "..." * (len(values) > 48)
-    return " ".join(f"{round(value, 3) + 0:g}" for value in values[:8].tolist()) + " ..." * (len(values) > 8)
+    return " ".join(f"{value:g}" for value in values[:8].tolist()) + " ..." * (len(values) > 8)
 
 
 def _lesions(study: Lesions, limit: int | None) -> None:

@@ -11,6 +11,7 @@ from nngraph.errors import Error, suggest
 from nngraph.graph.grids import positions
 from nngraph.graph.model import Graph, Node
 from nngraph.plots import sheet
+from nngraph.view.colours import MUTED
 
 _HEXAGON = np.exp(1j * np.pi * (np.arange(6) / 3 + 1 / 6)) / np.sqrt(3)
 
@@ -48,6 +49,10 @@ def paint(axes: Any, node: Node, values: Floats, cmap: Any, vmin: float, vmax: f
     else:
         cells = axes.imshow(np.zeros(grid_of(node)), interpolation="nearest")
         sheet.framed(axes)
+        if node.size <= 64:  # So few are neurons to be counted, and not pixels.
+            (rows, columns), look = grid_of(node), {"colors": MUTED, "linewidth": 0.5}
+            axes.hlines(np.arange(1, rows) - 0.5, -0.5, columns - 0.5, **look)
+            axes.vlines(np.arange(1, columns) - 0.5, -0.5, rows - 0.5, **look)
     cells.set(cmap=cmap, clim=(vmin, vmax))
     repaint(cells, node, values)
     return cells

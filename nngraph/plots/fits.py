@@ -205,8 +205,7 @@ def _over_ticks(axes: Any, tried: Cases, outputs: Floats, shown: Any, names: lis
         marker = "o" * bool(np.isnan(wanted).any())
         [extras["target"]] = axes.plot(ticks, wanted, color=colour, linewidth=3.2, marker=marker)
     _outputs_key(axes, curves, names, extras)
-    is_fed = tried.reading.teacher and not len(tried.samples.inputs[0])
-    notes = ["held out"] * bool(tried.held.any()) + ["with the targets fed back"] * is_fed
+    notes = ["held out"] * bool(tried.held.any()) + ["with the targets fed back"] * tried.reading.teacher
     sheet.whole_numbers(axes.xaxis, ", ".join(["tick", *notes]))
     axes.margins(x=0.01)
 

@@ -9,7 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from nngraph.analysis.cases import stored_patterns
-from nngraph.arrays import Floats
+from nngraph.arrays import Floats, Ints
 from nngraph.data import nested, prepare
 from nngraph.data.levels import fed, levels, whole_node
 from nngraph.errors import Error, counted
@@ -20,6 +20,7 @@ from nngraph.plots import cells, sheet
 from nngraph.plots.course import Course, course
 from nngraph.plots.sheet import Plot, text
 from nngraph.running.results import Result, Values
+from nngraph.spec import NodeSpec
 from nngraph.spec.data import names_files
 from nngraph.view.colours import MUTED
 
@@ -33,18 +34,21 @@ ACROSS = 8
 MOST_FRAMES = 60
 
 
-def _pictured(graph: Graph, name: Any) -> Node:
-    """The node named; or else a shaped one, the outputs first; or else the largest."""
-    if name is not None:
-        return cells.named_node(graph, name)
-    is_output = np.bincount(graph.owners[graph.outputs], minlength=len(graph.nodes)) > 0
-    ranks = [(len(node.shape) > 1, is_output[at], node.size) for at, node in enumerate(graph.node_list)]
-    return graph.node_list[ranks.index(max(ranks))]
+def _pictured(graph: Graph, name: Any) -> tuple[Node, Ints]:
+    """A grid and its neurons: the node named; else a shaped one, outputs first; else all the outputs."""
+    shaped = [node for node in graph.node_list if len(node.shape) > 1]
+    if name is None and not shaped:
+        node = whole_node(graph, graph.outputs) or Node("outputs", NodeSpec(), 0, len(graph.outputs))
+        return node, graph.outputs
+    if name is None:
+        name = max(shaped, key=lambda node: (node.start in graph.outputs, node.size)).name
+    node = cells.named_node(graph, name)
+    return node, np.arange(node.start, node.stop)
 
 
-def _ink(graph: Graph, node: Node, values: Floats) -> dict[str, Any]:
+def _ink(graph: Graph, neurons: Ints, values: Floats) -> dict[str, Any]:
     """Dark for high, between the ends of the activation if it has two; otherwise by sign and size."""
-    low, high, is_bounded = levels(graph, np.arange(node.start, node.stop))
+    low, high, is_bounded = levels(graph, neurons)
     if is_bounded.all() and low.min() <= values.min() and values.max() <= high.max():
         return {"cmap": sheet.INKED, "vmin": low.min(), "vmax": high.max()}
     return sheet.shading(values, sheet.INKED)
@@ -66,11 +70,11 @@ def _tiled(plot: Plot, node: Node, rows: Floats, titles: Sequence[str], look: An
     return painted
 
 
-def _contact_sheet(graph: Graph, node: Node, rows: Floats, titles: Sequence[str], path: Any) -> Plot:
+def _contact_sheet(node: Node, rows: Floats, look: Any, titles: Sequence[str], path: Any) -> Plot:
     down = -(-len(rows) // (ACROSS if cells.grid_of(node)[0] > 1 else 4))
     across, lines = -(-len(rows) // down), max((title.count("\n") + 1 for title in titles), default=0)
     with sheet.sheet(path, _size(node, down, across, 0.1 + 0.2 * lines)) as plot:
-        _tiled(plot, node, rows, titles, _ink(graph, node, rows), across)
+        _tiled(plot, node, rows, titles, look, across)
     return plot
 
 
@@ -82,34 +86,33 @@ def picture(
     titles: Sequence[Any] = (),
     path: PathLike | None = None,
 ) -> Plot:
-    """A node as a picture, for each sample of a result, a state, an array or a file; or its stored patterns."""
+    """A picture of a node for each sample of a result, an array or a file; or of the stored patterns."""
     graph = net.core
     if isinstance(values, Result | Values):
-        shown = _pictured(graph, node)
-        rows = (values.state if isinstance(values, Result) else values)[shown.name]
+        shown, neurons = _pictured(graph, node)
+        rows = (values.state if isinstance(values, Result) else values).of(neurons)
     else:
-        shown, rows = _given(graph, stored_patterns(graph) if values is None else values, node)
+        shown, neurons, rows = _given(graph, stored_patterns(graph) if values is None else values, node)
     rows = rows.reshape(-1, shown.size)[:MOST_PICTURES]
     if not len(rows):
         raise Error("there are no samples to show. Give at least one.")
-    return _contact_sheet(graph, shown, rows, list(map(text, titles)), path)
+    return _contact_sheet(shown, rows, _ink(graph, neurons, rows), list(map(text, titles)), path)
 
 
-def _given(graph: Graph, values: Any, name: str | None) -> tuple[Node, Floats]:
+def _given(graph: Graph, values: Any, name: str | None) -> tuple[Node, Ints, Floats]:
     if values is None:
         raise Error("this network stores no patterns. Give a result, or values to show.")
     if names_files(values):
         values = prepare.inputs(graph, values)
     array, own = nested.as_array(values, "values"), whole_node(graph, fed(graph))
-    node = _pictured(graph, name)
+    choices = [_pictured(graph, name), *([(own, fed(graph))] if own and name is None else [])]
     if array is not None and array.dtype.kind in "biuf" and np.isfinite(array).all():
-        for candidate in [node, own] if own and name is None else [node]:
-            if candidate.shape == array.shape[-len(candidate.shape) :] or array.shape[-1:] == (
-                candidate.size,
-            ):
-                return candidate, array.astype(float)
+        for node, neurons in choices:
+            if array.shape[-len(node.shape) :] == node.shape or array.shape[-1:] == (node.size,):
+                return node, neurons, array.astype(float)
+    node = choices[0][0]
     raise Error(
-        f"expected {node.size} numbers for each picture of {node.name!r}. Name another `node`, if meant."
+        f"expected {node.size} numbers for each picture of {node.name!r}. Give those, or name a `node`."
     )
 
 
@@ -120,15 +123,15 @@ def recall(
 
     `X` is a recorded `Result`, or probes to run on with the options of `run`.
     """
-    graph, shown = net.core, _pictured(net.core, node)
+    graph, (shown, neurons) = net.core, _pictured(net.core, node)
     run = course(net, X, options, MOST_PROBES)
-    values = run.values[..., shown.start : shown.stop]
+    values = run.values[..., neurons]
     changes = np.flatnonzero((values[:, 1:] != values[:, :-1]).any(axis=(0, 2)))
     values = values[:, : changes.max(initial=-1) + 2]  # The ticks that only confirm the end are left out.
-    look = _ink(graph, shown, values)
+    look = _ink(graph, neurons, values)
     if path is not None and sheet.suffix_of(path, (*sheet.FORMATS, ".gif")) == ".gif":
-        is_serial = graph.spec.dynamics.update == "serial" and not net.plan.continuous
-        return _animate(shown, _frames(run, values, is_serial), look, path)
+        is_serial = graph.spec.dynamics.update == "serial" and (np.diff(neurons) > 0).all()
+        return _animate(shown, _frames(run, values, bool(is_serial)), look, path)
     ticks = _spread(values.shape[1], ACROSS)
     titles = [f"tick {run.first + tick}" if run.first + tick else "start" for tick in ticks]
     strips, is_upright = values[:, ticks], len(values) > len(ticks)  # The longer way goes across.
@@ -186,12 +189,12 @@ def attractors(
     net: Network, found: "Attractors | None" = None, node: str | None = None, *, path: PathLike | None = None
 ) -> Plot:
     """The attractors with the largest basins, as pictures. A cycle is shown by its first state."""
-    found, shown = net.attractors() if found is None else found, _pictured(net.core, node)
+    found, (shown, neurons) = net.attractors() if found is None else found, _pictured(net.core, node)
     if not found:
         raise Error(f"there is no attractor to show. {found.note}")
-    columns, titles = np.argsort(found.neurons)[shown.start : shown.stop], []
+    columns, titles = np.argsort(found.neurons)[neurons], []
     for each in found[: 2 * ACROSS]:
         kind = counted(each.period, "tick") if each.period > 1 else each.kind or "fixed point"
         titles.append(f"{'cycle, ' * (each.period > 1)}{kind}\n{'≈ ' * (not found.exact)}{each.basin:.1%}")
     rows = np.array([each.states[0, columns] for each in found[: 2 * ACROSS]])
-    return _contact_sheet(net.core, shown, rows, titles, path)
+    return _contact_sheet(shown, rows, _ink(net.core, neurons, rows), titles, path)

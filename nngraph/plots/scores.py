@@ -46,7 +46,7 @@ def learning_curve(
             axes.yaxis.set_minor_formatter(LogFormatter(labelOnlyBase=True))
         else:
             axes.set_ylim(bottom=min(0, losses.min()))
-        rules = {phase.rule for each in named.values() for phase in each.phases or [each]}
+        rules = {phase.rule for each in named.values() for phase in each.phases or [each] if phase.epochs}
         axes.set_ylabel("mean distance to the best match" if rules == {"kohonen"} else "loss")
         sheet.whole_numbers(axes.xaxis, "epoch")
         axes.grid(axis="y")
@@ -60,7 +60,7 @@ def _learning(axes: Any, history: History, name: Any, colour: str) -> list[tuple
     curves, done, is_alone = {}, 0, name is None
     for phase in history.phases or [history]:
         epochs = done + 1 + np.arange(phase.epochs)
-        look: dict[str, Any] = {"marker": "o" * (history.epochs <= 30), "markersize": 4, "color": colour}
+        look = sheet.stroke(history.epochs) | {"color": colour}
         [curves["training" if is_alone else text(name)]] = axes.plot(epochs, phase.loss, **look)
         if checked := phase.validation[: phase.epochs]:
             look |= {"linestyle": "--", "color": NEGATIVE if is_alone else colour}
@@ -112,7 +112,7 @@ def confusion(
 def lesions(
     study: Lesions | Mapping[Any, Lesions], *, path: PathLike | None = None, ax: Axes | None = None
 ) -> Plot:
-    """The most harmful neurons to lose; or the score against the share of connections lost, for one or more."""
+    """The most harmful neurons to lose; or, for one study or several, the score as connections are lost."""
     named = _named(study, Lesions, "`lesion_neurons` or `lesion_connections`")
     first = next(iter(named.values()))
     if len(named) > 1 and any(each.of_neurons or each.measure != first.measure for each in named.values()):

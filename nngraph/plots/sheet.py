@@ -43,7 +43,7 @@ FALLBACK_FONTS = (
 )
 
 STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": mpl.cycler(color=SERIES),
+    "axes.prop_cycle": f"cycler(color={list(SERIES)})",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": MUTED,
@@ -51,6 +51,7 @@ STYLE: dict[Any, Any] = {
     "axes.titlelocation": "left",
     "axes.titlesize": 12,
     "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
     "font.size": 11,
     "grid.color": FAINT,
     "legend.frameon": False,
@@ -154,7 +155,7 @@ def names(graph: Graph, neurons: Ints) -> list[str]:
 
 
 def name_axis(axis: Axis, graph: Graph, neurons: Ints) -> None:
-    """Mark an axis whose places 0, 1, 2... are these neurons: by their names, their nodes or their numbers."""
+    """Mark an axis whose places 0, 1, 2... are these neurons: by name, by node or by number."""
     owners = graph.owners[neurons]
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
     if len(starts) == 1:
@@ -192,6 +193,15 @@ def whole_numbers(axis: Axis, label: str) -> None:
     """An axis that counts."""
     axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     axis.set_label_text(label)
+
+
+def stroke(points: int) -> dict[str, Any]:
+    """The look of a curve: dots on a short one, and a finer line for a long one."""
+    return {
+        "marker": "o" if points <= 30 else "",
+        "markersize": 4,
+        "linewidth": 1.8 if points <= 300 else 1.1,
+    }
 
 
 def key(ax: Any, handles: Sequence[Any], labels: Sequence[str]) -> None:

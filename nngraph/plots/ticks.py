@@ -40,7 +40,7 @@ def traces(
     ticks = run.first + np.arange(len(values))
     with panel(path, ax, (7, 4.2)) as axes:
         if len(chosen) <= len(SERIES):
-            curves = axes.plot(ticks, values, marker="o" * (len(ticks) <= 30), markersize=4)
+            curves = axes.plot(ticks, values, **sheet.stroke(len(ticks)))
             sheet.key(axes, curves, list(map(text, neuron_names(graph, chosen))))
             axes.set_ylabel("value")
             axes.grid(axis="y")
@@ -66,7 +66,7 @@ def energy(
     with panel(path, ax) as axes:
         entries = []
         for at, (values, end) in enumerate(zip(energies, run.ends.tolist(), strict=True)):
-            look = {"marker": "o" * (end <= 30), "markersize": 4} if is_few else {"alpha": 0.4, "lw": 1}
+            look = sheet.stroke(end) if is_few else {"alpha": 0.4, "lw": 1}
             colour = SERIES[at] if is_few else POSITIVE
             [curve] = axes.plot(run.first + np.arange(end), values[:end], color=colour, **look)
             entries += [(curve, f"sample {at + 1}")] * (is_few and len(energies) > 1)

@@ -34,7 +34,7 @@ def weights(
     path: PathLike | None = None,
     ax: Axes | None = None,
 ) -> Plot:
-    """The weights from `source` to `target`, summed over delays; by default, all. A lone argument is an edge's id."""
+    """The weights from `source` to `target`, by default all, summed over delays; or of an edge, by id."""
     graph, edges = net.core, net.core.edges
     if source is not None and target is None:
         edges = [edge for edge in edges if edge.spec.id == source] or edges
@@ -78,7 +78,7 @@ def _matrix(i: Ints, j: Ints, values: Floats, rows: int, columns: int) -> Floats
     highest, lowest = np.full((2, shape[0] * shape[1]), np.nan)
     np.fmax.at(highest, cells, summed.data.astype(float))
     np.fmin.at(lowest, cells, summed.data.astype(float))
-    return np.where(highest >= -lowest, highest, lowest).reshape(shape)
+    return np.reshape(np.where(highest >= -lowest, highest, lowest), shape)
 
 
 def fields(
@@ -89,7 +89,7 @@ def fields(
     path: PathLike | None = None,
     ax: Axes | None = None,
 ) -> Plot:
-    """The receptive fields of a `tiles` node, with those that the point `x` lies in. Shows the first two axes.
+    """The receptive fields of a `tiles` node along its first two axes, and those that `x` lies in.
 
     `x` has a value for each source of the tiles, and by default lies near the middle of their ranges.
     """

@@ -63,6 +63,6 @@ def _all_neurons(graph: Graph, states: Any) -> Floats:
 
 
 def columns(graph: Graph) -> Ints:
-    """The neuron of each value in a row that has one for all: as the outputs if those are all, else as declared."""
+    """The neuron of each value in a full row: as the outputs if those are all, else as declared."""
     covers_all = len(graph.outputs) == len(np.unique(graph.outputs)) == graph.size
     return graph.outputs if covers_all else np.arange(graph.size)
