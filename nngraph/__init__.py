@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from nngraph.network import Network, from_networkx, load
     from nngraph.running.results import Result, State
     from nngraph.spec import Spec
+    from nngraph.sweeps.results import Sweep
+    from nngraph.sweeps.run import sweep
 
-__all__ = ["Error", "History", "Network", "Result", "Spec", "State", "from_networkx", "load"]
+__all__ = ["Error", "History", "Network", "Result", "Spec", "State", "Sweep", "from_networkx", "load", "sweep"]
 
 # Imported on first use, so that `nngraph --help` and the engine start without Pydantic and SciPy.
 _HOMES = {
@@ -20,12 +22,16 @@ _HOMES = {
     "Result": "nngraph.running.results",
     "Spec": "nngraph.spec",
     "State": "nngraph.running.results",
+    "Sweep": "nngraph.sweeps.results",
     "from_networkx": "nngraph.network",
     "load": "nngraph.network",
+    "sweep": "nngraph.sweeps.run",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "estimators":
+        return import_module("nngraph.estimators")
     if name not in _HOMES:
         raise AttributeError(f"module 'nngraph' has no attribute {name!r}")
     value = globals()[name] = getattr(import_module(_HOMES[name]), name)

@@ -47,6 +47,9 @@ ONNX_BYTES = 1_900_000_000
 ENUMERATED = 20
 """Two-state neurons whose every state is tried in the search for attractors. More are sampled."""
 
+TRIALS = 100_000
+"""Trials in one sweep."""
+
 DRAWN_NEURONS = 5000
 """Neurons that a diagram draws one by one. A larger network is drawn in groups."""
 

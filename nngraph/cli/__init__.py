@@ -20,6 +20,7 @@ COMMANDS = {
     "examples": "examples",
     "new": "examples",
     "view": "view",
+    "sweep": "sweep",
     "convert": "convert",
     "schema": "schema",
 }

@@ -1,0 +1,1 @@
+"""Experiments: a spec, varied over a grid and over seeds, with each trial trained and scored."""

@@ -1,0 +1,99 @@
+"""`sweep`: make the trials, run those that are not in the file yet, and gather the table."""
+
+import logging
+from collections.abc import Callable, Collection, Mapping, Sized
+from contextlib import closing
+from itertools import chain
+from math import prod
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from nngraph import formats, limits
+from nngraph.errors import Error
+from nngraph.files import PathLike
+from nngraph.network import Network
+from nngraph.spec import validate
+from nngraph.spec.network import Seed
+from nngraph.sweeps import ledger, workers
+from nngraph.sweeps.results import Sweep
+from nngraph.sweeps.trials import make_trials
+
+SEEDS = 5
+
+
+def sweep(
+    spec: Any,
+    grid: Mapping[str, Collection[Any]] | None = None,
+    *,
+    seeds: int | Collection[int] = SEEDS,
+    output: PathLike | None = None,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    progress: Callable[[str, int, int], None] | None = None,
+) -> Sweep:
+    """Train and score a spec for each combination of the `grid`'s values and each seed.
+
+    `grid` maps paths such as ``"nodes.hidden.size"`` to lists. `seeds` is a list, or a count from the spec's
+    own. Rows are added to the CSV file `output` as trials end, and those already in it are not run again.
+    Trials run in `jobs` processes, by default one for each core, or on the Dask `scheduler`: an address or a
+    ``Client``. ``progress(label, done, total)`` follows each trial.
+    """
+    spec = formats.read(spec.spec if isinstance(spec, Network) else spec)
+    if jobs is not None and scheduler is not None:
+        raise Error("`jobs` counts local processes, and a cluster has its own. Give only one of the two.")
+    jobs = _checked("jobs", Annotated[int, Field(ge=1)] | None, jobs)
+    values, seeds = _grid(grid or {}, seeds, spec.seed)
+    trials = make_trials(spec, values, seeds)
+    path, columns = output and Path(output), list(ledger.row_of(trials[0], {}))
+    rows = ledger.finished(path, trials) if path else {}
+    rows |= {trial.key: ledger.row_of(trial, {"error": trial.error}) for trial in trials if trial.error}
+    if path:
+        ledger.save(path, columns, rows.values())
+    if due := [trial for trial in trials if trial.key not in rows]:
+        said: set[str] = set()
+        running = workers.on_cores(due, jobs) if scheduler is None else workers.on_cluster(due, scheduler)
+        with closing(running):
+            for trial, (results, notes) in running:
+                rows[trial.key] = ledger.row_of(trial, results)
+                if path:
+                    ledger.append(path, rows[trial.key])
+                for note in set(notes) - said:
+                    said.add(note)
+                    logging.getLogger("nngraph").warning(note)
+                if progress:
+                    progress("trials", len(rows), len(trials))
+    table = [rows[trial.key] for trial in trials]
+    if path:
+        ledger.save(path, columns, table)
+    return Sweep(list(values), table)
+
+
+def _checked(name: str, kind: Any, value: Any) -> Any:
+    try:
+        return validate(kind, value)
+    except Error as error:
+        raise Error(f"{name}: {error.problems[0].message}") from None
+
+
+def _grid(grid: Any, seeds: Any, first: int) -> tuple[dict[str, list[Any]], list[int]]:
+    """The values of each field, and the seeds."""
+    if not isinstance(grid, Mapping) or "seed" in grid:
+        raise Error("`grid` maps paths to lists, as in {'nodes.hidden.size': [2, 4]}. Seeds go in `seeds`.")
+    if not np.iterable(seeds):
+        seeds = range(first, first + _checked("seeds", Annotated[int, Field(ge=1, le=limits.TRIALS)], seeds))
+    for name, values in chain(grid.items(), [("seeds", seeds)]):
+        if isinstance(values, str | Mapping) or not isinstance(values, Sized) or not len(values):
+            raise Error(f"{name}: expected a list of values to try.")
+    limits.check(prod(map(len, [*grid.values(), seeds])), limits.TRIALS, "trials", "Use a coarser grid.")
+    lists = {
+        str(name): [value.item() if isinstance(value, np.generic) else value for value in values]
+        for name, values in chain(grid.items(), [("seed", seeds)])
+    }
+    for name, values in lists.items():
+        if len(set(map(ledger.spelled, values))) < len(values):
+            raise Error(f"{name}: a value is listed twice. Remove one.")
+    seeds = _checked("seeds", list[Seed], lists.pop("seed"))
+    return lists, seeds

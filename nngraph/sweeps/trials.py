@@ -1,0 +1,164 @@
+"""The trials of a sweep. Each carries all that it needs, so that it can run on a machine with no files."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from hashlib import sha256
+from importlib import import_module
+from itertools import product
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from nngraph.errors import Error
+from nngraph.files import reading
+from nngraph.network import load
+from nngraph.spec import Spec, validate
+from nngraph.spec.data import names_files
+from nngraph.spec.fields import document
+from nngraph.spec.paths import with_fields
+from nngraph.spec.values import is_sparse
+
+Row = dict[str, Any]
+
+SCORES = [f"{data}_{measure}" for data in ("train", "test") for measure in ("loss", "rmse", "accuracy")]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One point of the grid, with one seed."""
+
+    point: Row
+    """The value of each varied field."""
+    seed: int = 0
+    fields: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+    """The content of each file that the spec names."""
+    digest: str = ""
+    """Of the point, the spec and the files."""
+    error: str | None = None
+    """Why this point is no spec."""
+
+    @property
+    def key(self) -> str:
+        """The same only for trials that must give the same result."""
+        return f"x{self.digest[:16]}-{self.seed}"
+
+
+def make_trials(spec: Spec, grid: Mapping[str, list[Any]], seeds: list[int]) -> list[Trial]:
+    """A trial for each combination and seed. The last field varies fastest, and the seed within that."""
+
+    @cache
+    def content(name: str) -> tuple[bytes, str]:
+        with reading(spec.folder / name) as path:
+            return (data := path.read_bytes()), sha256(data).hexdigest()
+
+    points = [
+        _point(spec, dict(zip(grid, values, strict=True)), content) for values in product(*grid.values())
+    ]
+    if all(point.error for point in points):
+        raise Error(str(points[0].error))
+    return [replace(point, seed=seed) for point in points for seed in seeds]
+
+
+def _point(spec: Spec, point: Row, content: Callable[[str], tuple[bytes, str]]) -> Trial:
+    fields = with_fields(spec, point)
+    try:
+        fields = document(validate(Spec, fields))
+        if not fields.get("train"):
+            raise Error("a sweep scores the spec's `train` phases, but there are none. Add one.")
+        files = {name: content(name) for name in _names(fields)}
+    except Error as error:
+        return Trial(point, digest=_digest(point), error=str(error))
+    meant = {key: value for key, value in fields.items() if key not in ("name", "description", "seed")}
+    digest = _digest([point, meant, [own for _, own in files.values()]])
+    return Trial(point, 0, fields, {name: data for name, (data, _) in files.items()}, digest)
+
+
+def _digest(value: object) -> str:
+    return sha256(as_json(value).encode()).hexdigest()
+
+
+def as_json(value: object) -> str:
+    """Any part of a spec as text."""
+
+    def plain(part: Any) -> Any:
+        if is_sparse(part):
+            return [part.shape, *(matrix := part.tocoo()).coords, matrix.data]
+        return np.asarray(part).tolist() if hasattr(part, "__array__") else str(part)
+
+    return json.dumps(document(value), default=plain, ensure_ascii=False)
+
+
+def named_files(spec: Spec) -> list[Path]:
+    """The data and wiring files that a spec reads."""
+    return [spec.folder / name for name in _names(document(spec))]
+
+
+def _names(fields: dict[str, Any]) -> list[str]:
+    found: list[str] = []
+    _relocated(fields, found.append)
+    return found
+
+
+def _relocated(value: Any, moved: Callable[[str], Any], at: tuple[Any, ...] = ()) -> Any:
+    """A document with each path that it names replaced."""
+    is_data = len(at) == 3 and at[0] == "train" and at[2] in ("data", "validation")
+    if (is_data or (len(at) == 4 and at[3] == "file")) and names_files(value):
+        return moved(value) if isinstance(value, str) else list(map(moved, value))
+    if isinstance(value, dict):
+        return {key: _relocated(item, moved, (*at, key)) for key, item in value.items()}
+    if isinstance(value, list) and len(at) == 1:
+        return [_relocated(item, moved, (*at, index)) for index, item in enumerate(value)]
+    return value
+
+
+def attempt(fields: dict[str, Any], seed: int, names: list[str], *contents: bytes) -> tuple[Row, list[str]]:
+    """Train and score one trial, in a worker. Gives its results, and the notes that it logged."""
+    log, notes = logging.getLogger("nngraph"), BufferingHandler(1000)
+    with TemporaryDirectory(prefix="nngraph-") as folder:
+        copies = {name: Path(folder, str(at), Path(name).name) for at, name in enumerate(names)}
+
+        def as_written(text: str) -> str:
+            for name, copy in copies.items():
+                text = text.replace(str(copy), name)
+            return text
+
+        log.addHandler(notes)
+        try:
+            for copy, content in zip(copies.values(), contents, strict=True):
+                copy.parent.mkdir()
+                copy.write_bytes(content)
+            results = _trained(_relocated(fields, lambda name: str(copies[name])), seed)
+        except Exception as error:  # Whatever ends one trial, the others are still wanted.
+            results = {"error": as_written(str(error) if isinstance(error, Error) else repr(error))}
+        finally:
+            log.removeHandler(notes)
+        said = (record.getMessage() for record in notes.buffer)
+        return results, [as_written(note) for note in said if folder in note]
+
+
+@cache
+def _use_one_thread() -> None:
+    """The order of a sum, and so its last digits, must not depend on the worker's cores."""
+    import_module("scipy.linalg")  # It brings a BLAS of its own.
+    threadpool_limits(1)
+
+
+def _trained(fields: dict[str, Any], seed: int) -> Row:
+    _use_one_thread()
+    history = load(fields, seed).fit()
+    results: Row = {"epochs": history.epochs, "stopped": history.stopped}
+    for name in SCORES:
+        data, measure = name.split("_")
+        if (value := getattr(history.scores.get(data), measure, None)) is not None:
+            results[name] = float(value)
+    return results
