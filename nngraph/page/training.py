@@ -52,6 +52,9 @@ class Training:
             self.message = "Stopped. What was learnt is kept."
         except Error as error:
             self.message = str(error)
+        except Exception:
+            self.message = "Training failed. The terminal says why."
+            raise
         finally:
             self.running = False
             self.ended()
