@@ -27,7 +27,8 @@ class Painting(NamedTuple):
 def paint(diagram: Diagram) -> Painting:
     canvas = Canvas()
     solid = [diagram.frame(block) for block in diagram.blocks if block.form in ("group", "grid")]
-    board = Board([*diagram.shapes.values(), *solid])
+    rims = [shape._replace(half=1.2 * shape.half) for shape in diagram.shapes.values()]
+    board = Board([*rims, *solid])
     write_captions(canvas, board, diagram)
     found = links(diagram, board)
     bundled = {diagram.owner[end] for link in found if link.bundled for end in (link.source, link.target)}

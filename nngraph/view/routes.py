@@ -81,7 +81,7 @@ class Board:
         costs: list[float] = []
         for bend in bends:
             curve = arc(source, target, bend)
-            hits = self.covers(along(curve, self.SAMPLES), 7 + 7j)[:, ~skipped].sum()
+            hits = self.covers(along(curve, self.SAMPLES), 2 + 2j)[:, ~skipped].sum()
             hidden = hits * abs(curve[3] - curve[0]) / len(self.SAMPLES)
             costs.append(hidden + 0.3 * abs(bend - bends[0]))
             if not hits:
