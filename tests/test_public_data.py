@@ -29,7 +29,9 @@ def test_the_worm_agrees_with_numpy(public, tmp_path):
     path = public / "herm_full_edgelist.csv"
     (tmp_path / "worm.yaml").write_text(WORM.replace("FILE", str(path)))
     (tmp_path / "touch.csv").write_text("0.5\n")
-    answer = np.loadtxt(command("run", tmp_path / "worm.yaml", tmp_path / "touch.csv").splitlines()[1:], delimiter=",")
+    answer = np.loadtxt(
+        command("run", tmp_path / "worm.yaml", tmp_path / "touch.csv").splitlines()[1:], delimiter=","
+    )
 
     rows = [[cell.strip() for cell in row] for row in csv.reader(path.read_text().splitlines()[1:])]
     cell = {name: k for k, name in enumerate({name for row in rows for name in row[:2]})}
@@ -57,6 +59,14 @@ def test_a_memory_recalls_three_pictures_from_noise(public):
         }
     )
     net.fit()
-    pictures = np.loadtxt(public / "pict.dat", delimiter=",").reshape(11, -1)[:3].repeat(10, axis=0)
+    pictures = np.loadtxt(public / "pict.dat", delimiter=",").reshape(11, -1)[:3]
+    w = pictures.T @ pictures - 3 * np.eye(1024)
+    pictures = pictures.repeat(100, axis=0)
     flips = np.where(np.random.default_rng(0).random(pictures.shape) < 0.1, -1, 1)
-    assert_array_equal(net(pictures * flips), pictures)
+    x = pictures * flips
+    recalled = net(x)
+    # The third picture has a spurious state close by, into which a few probes in a hundred fall.
+    assert ((recalled == pictures).all(axis=1).reshape(3, -1).mean(axis=1) > 0.9).all()
+    for i in list(range(1024)) * 5:
+        x[:, i] = np.where(x @ w[i] >= 0, 1, -1)
+    assert_array_equal(recalled, x)

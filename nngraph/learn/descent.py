@@ -64,9 +64,7 @@ class Descent(Session):
         lanes = lanes_for(plan, batch, frames, unbroken=window < longest)
         if starts is not None and window == longest and lengths.mean() * 8 < longest:
             lanes = 1  # most lanes would idle beside the longest sequence
-        is_plain = (
-            steps is not None and not steps.momentum and batch <= lanes and window == 1 and not plan.memory
-        )
+        is_plain = steps is not None and not steps.momentum and batch == 1 and window == 1 and not plan.memory
         method = self._method(steps.method, is_plain) if steps else self._method(layout.MEASURE, False)
         emphasis = np.ones(width) if steps is None or steps.emphasis is None else steps.emphasis
         windows = np.ceil(lengths / window).mean() if batch == 1 else -(-longest // window)

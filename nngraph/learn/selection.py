@@ -85,7 +85,7 @@ class Route(NamedTuple):
     copies: NDArray[np.void]
     """The stretches of copied weights that learn."""
     is_direct: bool
-    """Whether all that the pass writes is a value that moves, used once: it can then step as it goes."""
+    """Whether all that the pass writes is a value that moves, used once: one sample can then step in place."""
 
 
 def route(plan: Plan, selection: Selection, passes: bool) -> Route:
@@ -117,6 +117,7 @@ def route(plan: Plan, selection: Selection, passes: bool) -> Route:
     is_direct = not (
         (learns & (is_mixed | is_copied)).any()
         or (block_passes & ~block_learns & ~is_plain).any()
+        or (block_learns & (stages["combine"][blocks["stage"]] == layout.PRODUCT)).any()
         or any(edge.shares is not None or edge.spec.bounds is not None for edge in selection.edges)
     )
     flags = layout.LEARNS * learns | layout.PASSES * np.concatenate([is_visited, block_passes])

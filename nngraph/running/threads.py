@@ -25,7 +25,7 @@ def share(call: Callable[[Floats, int, int], int], job: Job, samples: int, threa
     """``call(memory, first, last)`` for all samples, of which one costs at most `worst`. Gives any overflow."""
     if threads == 1 and samples * worst < UNINTERRUPTED:
         return call(job.memory(), 0, samples)
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor, wait
 
     lanes = int(job["lanes"])
     tiles = max(min(samples // (lanes * threads * 4), int(UNINTERRUPTED / 4 / (lanes * worst))), 1)
@@ -43,7 +43,10 @@ def share(call: Callable[[Floats, int, int], int], job: Job, samples: int, threa
     with ThreadPoolExecutor(threads - helps) as pool:
         try:
             futures = [pool.submit(drain) for _ in range(threads - helps)]
-            overflows = [drain() if helps else -1, *(future.result() for future in futures)]
+            overflows = [drain()] if helps else []
+            while wait(futures, timeout=0.1).not_done:  # on Windows, an endless wait is deaf to Ctrl-C
+                pass
+            overflows += [future.result() for future in futures]
         except BaseException:
             job["stop"] = 1
             raise

@@ -22,7 +22,10 @@ XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
 @pytest.mark.parametrize("optimizer", ["sgd", "adam", "line_search", "lbfgs"])
 @pytest.mark.parametrize("seed", range(3))
 def test_backprop_needs_only_data(optimizer, seed):
-    curve, xor = perceptrons(2, 10, 1, seed=seed), perceptrons(2, 6, 1, hidden="sigmoid", output="sigmoid", seed=seed)
+    curve, xor = (
+        perceptrons(2, 10, 1, seed=seed),
+        perceptrons(2, 6, 1, hidden="sigmoid", output="sigmoid", seed=seed),
+    )
     curve.fit(X, CURVE, rule="backprop", optimizer=optimizer)
     assert curve.evaluate(X, CURVE).rmse < 0.15 * CURVE.std()
     xor.fit(*XOR, rule="backprop", optimizer=optimizer)
@@ -93,7 +96,9 @@ def test_phases_run_in_order_on_the_edges_that_they_name():
 @pytest.mark.parametrize("optimizer", ["sgd", "adam", "line_search", "lbfgs"])
 def test_bounds_and_symmetry_hold_in_training(optimizer):
     nodes = {"x": {"size": 2}, "y": {"size": 4, "activation": "tanh"}}
-    net = network(nodes, ("x", "y", {"bounds": [0, 0.3], "weight": 0.1}), ("y", "y", {"symmetric": True}))
+    net = network(
+        nodes, ("x", "y", {"bounds": [0, 0.3], "weight": 0.1}), ("y", "y", {"symmetric": True, "scale": 0.3})
+    )
     before = net.weights("y", "y")
     net.fit(X, np.tile(X, 2) * [1, 1, -1, -1], rule="backprop", rows="ticks", optimizer=optimizer, epochs=200)
     assert (net.weights("x", "y").min(), net.weights("x", "y").max()) == (0, 0.3)
@@ -146,7 +151,9 @@ def test_another_process_gives_the_same_weights():
         "net.fit(X[:, :3], X[:, 3:], rule='backprop', batch=50, epochs=3); answer = net.parameters.tobytes().hex()"
     )
     exec(code, here := {})
-    there = subprocess.check_output([sys.executable, "-c", code + "; print(answer)"], cwd=Path(__file__).parents[2], text=True)
+    there = subprocess.check_output(
+        [sys.executable, "-c", code + "; print(answer)"], cwd=Path(__file__).parents[2], text=True
+    )
     assert there.strip() == here["answer"]
 
 
@@ -175,7 +182,11 @@ def test_scaling_is_fitted_once():
         (perceptrons(2, 1), {"rule": "backprob"}, "backprop"),
         (perceptrons(2, 1), {"rule": "delta", "epoch": 3}, "epochs"),
         (perceptrons(2, 1), {}, "no `train`"),
-        (network({"x": {"size": 2}, "y": {}}, ("x", "y", {"trainable": False})), {"rule": "delta"}, "move nothing"),
+        (
+            network({"x": {"size": 2}, "y": {}}, ("x", "y", {"trainable": False})),
+            {"rule": "delta"},
+            "move nothing",
+        ),
     ],
 )
 def test_a_rule_says_why_it_does_not_fit(net, options, words):
@@ -185,5 +196,8 @@ def test_a_rule_says_why_it_does_not_fit(net, options, words):
 
 def test_a_memory_is_scored_by_its_stable_patterns():
     patterns = RNG.choice([-1, 1], (20, 40))
-    stable = {rule: memory(40).fit(rule=rule, data=patterns).scores["train"].accuracy for rule in ("hebb", "pseudo_inverse")}
+    stable = {
+        rule: memory(40).fit(rule=rule, data=patterns).scores["train"].accuracy
+        for rule in ("hebb", "pseudo_inverse")
+    }
     assert stable["hebb"] < 0.5 and stable["pseudo_inverse"] == 1

@@ -29,15 +29,15 @@ def test_any_array_will_do():
 
 
 def test_a_change_of_weights_takes_effect_at_once():
-    net = network({"x": {"size": 20}, "y": {"size": 20}}, ("x", "y", {"connect": "others", "weight": 1}))
+    net = network({"x": {"size": 20}, "y": {"size": 20}}, ("x", "y", {"symmetric": True, "weight": 1}))
     x = np.ones(20)
-    assert net.plan.copy_count and net(x)[0] == 19
-    net.set_thresholds("y", 1)
+    assert net.plan.copy_count and net(x)[0] == 20
+    net.set_thresholds("y", 2)
     assert net(x)[0] == 18
     parameters = net.parameters
     for value in (2, 3):
         parameters[:] = value
-        assert net(x)[0] == 18 * value
+        assert net(x)[0] == 19 * value
 
 
 def test_a_trace_holds_a_sample_that_has_settled():
@@ -66,7 +66,7 @@ def test_a_network_can_be_copied_and_sent():
     ("call", "words"),
     [
         (lambda net: net([1, 2]), "takes 3"),
-        (lambda net: net(np.array([1, np.nan, 3])), "empty|NaN|missing"),
+        (lambda net: net(np.array([1, np.nan, 3])), "no value"),
         (lambda net: net(np.full((9, 3), np.inf)), "row"),
         (lambda net: net(), "3 inputs"),
         (lambda net: net.run([1, 2, 3], ticks=0), "ticks"),
