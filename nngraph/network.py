@@ -193,8 +193,8 @@ class Network:
     def attractors(self, X: Any = None, *, clamp: Any = None, **options: Any) -> Attractors:
         """The fixed points and cycles with the inputs held at `X`, each with its `states` and `basin`.
 
-        Exact for up to 20 two-state neurons; else from `samples` random starts, drawn from `seed`. `histories`
-        varies the past in the delay lines too. `patterns` are those to count as stored, if not the ones taught.
+        Exact for up to 20 two-state neurons; else from `samples` random starts, drawn from `seed`.
+        `histories` varies the past in the delay lines too. `patterns` names those to count as stored.
         """
         from nngraph.analysis.attractors import attractors
 

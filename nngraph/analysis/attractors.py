@@ -110,10 +110,11 @@ def attractors(
     free = int(space.past.sum()) if search.histories else len(space.neurons)
     is_small = space.is_discrete and free <= limits.ENUMERATED
     is_whole = not free or (is_small and not space.is_random and search.samples is None)
-    count = 2**free if is_whole else search.samples or SAMPLES
     if is_whole:
-        orbits = _from_every_start(space, free)
-    else:
+        count, orbits = 2**free, _from_every_start(space, free)
+        is_whole = count <= SAMPLES or orbits.unresolved < 0.5  # Fewer starts can be followed further.
+    if not is_whole:
+        count = search.samples or SAMPLES
         limits.check(count * free, limits.RESULT // 4, "values in the starting states", "Lower `samples`.")
         orbits = _from_some_starts(space, search, count, patterns, is_small)
 

@@ -16,6 +16,9 @@ Keys = NDArray[np.uint8]
 FEW = 4096
 """More starts than this are first run on, to let them merge."""
 
+STRIDE = 2**26
+"""The most ticks, over all states, in one stretch of that."""
+
 MOST_BYTES = 400_000_000
 """The memory for the states that are met on the way, each of which takes about 100 bytes beside its key."""
 
@@ -116,10 +119,10 @@ def explore(bits: Bits, starts: Keys, weights: Floats, ticks: int = 0) -> Orbits
 
 
 def _merged(bits: Bits, keys: Keys, weights: Floats) -> tuple[Keys, Floats]:
-    """Fewer states with the same ends: run on for as long as that merges a good part of them."""
+    """Fewer states with the same ends: run on, ever further, while that merges some at a bearable cost."""
     count, ticks = 2 * len(keys), 8 * int(bits.space.past.max(initial=1))
-    while FEW < len(keys) < 0.9 * count:
-        count, keys = len(keys), bits.after(keys, ticks)
+    while FEW < len(keys) < 0.99 * count and len(keys) * ticks <= STRIDE:
+        count, keys, ticks = len(keys), bits.after(keys, ticks), 2 * ticks
         _, firsts, groups = np.unique(_words(keys), return_index=True, return_inverse=True)
         keys, weights = keys[firsts], np.bincount(groups, weights).astype(float)
     return keys, weights

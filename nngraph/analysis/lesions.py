@@ -14,6 +14,7 @@ from nngraph.data.levels import levels, nodes_of
 from nngraph.errors import Error
 from nngraph.graph.model import Edge, Graph
 from nngraph.graph.references import neuron_names, select
+from nngraph.running.drive import OverflowedError
 from nngraph.running.runner import Runner
 from nngraph.spec import validate
 from nngraph.spec.fields import Model
@@ -88,7 +89,7 @@ class Judge:
         clamp = None if dead is None else {neuron_names(self.graph, [dead])[0]: 0}
         try:
             return self._compared(self.tried.outputs(runner, clamp), dead)
-        except Error:  # The intact network took this data, so the lesion has made a value overflow.
+        except OverflowedError:
             return np.inf if self.measure == "rms error" else 0.0, np.inf
 
     def _compared(self, outputs: Floats, dead: int | None) -> tuple[float, float]:

@@ -11,8 +11,8 @@ from nngraph.analysis.space import BATCH, Space
 from nngraph.analysis.theorems import Traits
 from nngraph.arrays import Bools, Floats, Ints
 from nngraph.data.levels import nodes_of
-from nngraph.errors import Error
 from nngraph.graph.references import neuron_names
+from nngraph.running.drive import OverflowedError
 from nngraph.running.results import State
 
 LONGEST = 100
@@ -84,7 +84,7 @@ class Trials:
             ends = list(zip(chosen[is_settled], result.state.of()[is_settled, None], strict=True))
             if not space.is_random:
                 ends += self._cycles(result.state, chosen, np.flatnonzero(~is_settled))
-        except Error:
+        except OverflowedError:
             halves = np.array_split(chosen, 2) if len(chosen) > 1 else []
             ends = [end for half in halves for end in self._ends(starts, half)]
         yield from ends

@@ -33,7 +33,7 @@ SHOWN = 20
     "--lesion",
     type=click.Choice(["neurons", "connections"]),
     multiple=True,
-    help="Instead, score the network on DATA, or its own, as these are removed.",
+    help="Instead, score the network on DATA, --input or its own data as these are removed.",
 )
 @click.option("--neurons", metavar="REF", multiple=True, help="The neurons to lesion. Default: all.")
 @click.option(
@@ -65,6 +65,10 @@ def analyze(
     if (data or options["neurons"]) and not lesion:
         raise click.UsageError("DATA and --neurons are for lesions. Add --lesion neurons.")
     parts = only or (() if lesion else PARTS)
+    if "attractors" not in parts and any(options[name] for name in ("clamp", "samples", "histories")):
+        raise click.UsageError(
+            "--clamp, --samples and --histories are for attractors. Add --only attractors."
+        )
     needs_weights = lesion or set(parts) - {"structure"}
     net = arguments.load_and_train(spec, options["seed"], options["untrained"] or not needs_weights)
     report = Report(net.core)
@@ -76,14 +80,15 @@ def analyze(
         report.attractors = net.attractors(
             **{name: options[name] for name in ("X", "clamp", "samples", "histories")}
         )
+    rows = data or options["X"]
     with terminal.progress() as progress:
         shared = {"progress": progress} | ({"rows": options["rows"]} if options["rows"] else {})
         if "neurons" in lesion:
             report.neuron_lesions = net.lesion_neurons(
-                data, neurons=list(options["neurons"]) or None, **shared
+                rows, neurons=list(options["neurons"]) or None, **shared
             )
         if "connections" in lesion:
-            report.connection_lesions = net.lesion_connections(data, order=options["order"], **shared)
+            report.connection_lesions = net.lesion_connections(rows, order=options["order"], **shared)
     if as_json:
         click.echo(report.to_json())
     else:

@@ -3,7 +3,8 @@
 Every one takes `path`, to save it at once. Those with one panel take `ax`, to draw in a figure of your own.
 """
 
-from nngraph.plots.fits import function, regions
+from nngraph.plots.decisions import regions
+from nngraph.plots.fits import function
 from nngraph.plots.maps import labelled_map, mesh, u_matrix
 from nngraph.plots.pictures import attractors, picture, recall
 from nngraph.plots.scores import confusion, learning_curve, lesions

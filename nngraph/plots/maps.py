@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from scipy.spatial import KDTree
 
-from nngraph.analysis.cases import cases, own_data
+from nngraph.analysis.cases import own_data
 from nngraph.arrays import Floats, Ints
 from nngraph.data import prepare
 from nngraph.data.samples import Samples
@@ -18,7 +18,7 @@ from nngraph.graph.grids import positions
 from nngraph.graph.model import Graph, Node, connections
 from nngraph.network import Network
 from nngraph.plots import cells, sheet
-from nngraph.plots.fits import MARKERS, Section, thinned
+from nngraph.plots.section import Section, optional_cases, thinned
 from nngraph.plots.sheet import Plot, panel, text
 from nngraph.view.colours import MUTED, OUTPUT, PAPER, POSITIVE, SERIES, tint
 
@@ -131,7 +131,7 @@ def _mark(axes: Any, node: Node, landed: dict[int, Counter[Any]], kinds: list[An
                 sizes.append((0.62 * cell) ** 2 * counts[kind] / most)
         look = {
             "color": SERIES[at % len(SERIES)],
-            "marker": MARKERS[(at + at // len(MARKERS)) % len(MARKERS)],
+            "marker": sheet.marker(at),
         }
         axes.scatter(*np.transpose(places), sizes, edgecolor=PAPER, linewidth=0.5, **look)
         marks.append(axes.scatter([], [], 45, **look))
@@ -158,7 +158,7 @@ def mesh(
 ) -> Plot:
     """A map's weights as points among the data, along two `inputs`, with neighbours on the grid joined."""
     graph, shown = net.core, _map(net.core, node)
-    tried = cases(net.runner, X) if X is not None or own_data(graph) is not None else None
+    tried = optional_cases(net, X, None, {})
     section, (sources, weights) = Section(net, tried, inputs, None), _prototypes(graph, shown)
     neurons = graph.inputs[section.columns]
     if len(neurons) != 2 or not np.isin(neurons, sources).all():

@@ -195,6 +195,11 @@ def whole_numbers(axis: Axis, label: str) -> None:
     axis.set_label_text(label)
 
 
+def marker(kind: int) -> str:
+    """A class's mark. Past the palette, a colour comes again with another shape."""
+    return "os^DvPX*"[(kind + kind // len(SERIES)) % 8]
+
+
 def stroke(points: int) -> dict[str, Any]:
     """The look of a curve: dots on a short one, and a finer line for a long one."""
     return {
@@ -210,9 +215,9 @@ def key(ax: Any, handles: Sequence[Any], labels: Sequence[str]) -> None:
         ax.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0)
 
 
-def scale(ax: Any, image: Any, label: str) -> None:
+def scale(ax: Any, image: Any, label: str, extend: str = "neither") -> None:
     """A colour bar beside the axes."""
-    bar = ax.figure.colorbar(image, ax=ax, label=label, pad=0.03, aspect=25)
+    bar = ax.figure.colorbar(image, ax=ax, label=label, pad=0.03, aspect=25, extend=extend)
     bar.outline.set_visible(False)
 
 
@@ -232,7 +237,7 @@ def framed(ax: Any) -> None:
 
 def write_cells(ax: Any, values: Floats, full: float, spell: Callable[[Any], str]) -> None:
     """Write each number of a small matrix on its cell."""
-    size = 11 if max(values.shape) <= 6 else 8
+    size = 11 if max(values.shape) <= 6 else 9
     for (row, column), value in np.ndenumerate(values):
         if not np.isnan(value):
             colour = PAPER if abs(value) > 0.65 * full else INK

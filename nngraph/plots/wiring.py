@@ -49,23 +49,40 @@ def weights(
     if not inside.any():
         raise Error("there are no weights here to show. Name neurons that an edge joins.")
     matrix = _matrix(i[inside], j[inside], graph.values[found.slot[inside]], len(sources), len(targets))
-    full, is_small = full_scale(np.nan_to_num(matrix)), max(matrix.shape) <= 12
-    with panel(path, ax, (6.2, 5)) as axes:
-        shades = sheet.SIGNED.with_extremes(bad=tint(MUTED, 0.12) if is_small else PAPER)
+    is_small, is_pooled = max(matrix.shape) <= 12, matrix.size < len(sources) * len(targets)
+    sides = 0.6 * np.array(matrix.shape[::-1]) if is_small else np.array(matrix.shape[::-1]) / 100
+    with panel(path, ax, tuple(np.maximum(np.add(sides, (3, 2)), (6.2, 5)))) as axes:
         extent = -0.5, len(targets) - 0.5, len(sources) - 0.5, -0.5
-        image = axes.imshow(matrix, shades, vmin=-full, vmax=full, extent=extent, interpolation="nearest")
+        image, is_clipped = _paint(axes, matrix, extent, is_small)
+        shape = np.clip(len(sources) / len(targets), 0.3, 3)
         axes.set(
-            aspect="auto", box_aspect=np.clip(len(sources) / len(targets), 0.3, 3), xlabel="to", ylabel="from"
+            aspect="auto", box_aspect=shape, xlim=extent[:2], ylim=extent[2:], xlabel="to", ylabel="from"
         )
-        if is_small:
-            sheet.write_cells(axes, matrix, full, number)
         sheet.framed(axes)
         sheet.name_axis(axes.xaxis, graph, targets)
         sheet.name_axis(axes.yaxis, graph, sources)
-        sheet.scale(
-            axes, image, "weight" if matrix.size == len(sources) * len(targets) else "strongest weight"
-        )
+        label = "strongest weight" if is_pooled else "weight"
+        sheet.scale(axes, image, label, "both" if is_clipped else "neither")
     return axes.figure
+
+
+def _paint(axes: Any, matrix: Floats, extent: tuple[float, ...], is_small: bool) -> tuple[Any, bool]:
+    """Gives the image, and whether a few weights lie beyond its scale, where they would make the rest pale."""
+    rows, columns = np.nonzero(~np.isnan(matrix))
+    values = matrix[rows, columns]
+    largest, usual = full_scale(values), full_scale(np.quantile(np.abs(values), 0.9))
+    full = usual if largest > 3 * usual and not is_small else largest
+    shades = sheet.SIGNED.with_extremes(bad=tint(MUTED, 0.12) if is_small else PAPER)
+    look = {"cmap": shades, "vmin": -full, "vmax": full}
+    image = axes.imshow(matrix, extent=extent, interpolation="nearest", **look)
+    if is_small:
+        sheet.write_cells(axes, matrix.round(2 - int(np.floor(np.log10(full)))) + 0, full, number)
+    elif min(matrix.shape) > 150 and len(values) < matrix.size / 20:  # Lone cells would be too fine to see.
+        x = (columns + 0.5) * (extent[1] + 0.5) / matrix.shape[1] - 0.5
+        y = (rows + 0.5) * (extent[2] + 0.5) / matrix.shape[0] - 0.5
+        on_top = np.argsort(np.abs(values))
+        axes.scatter(x[on_top], y[on_top], 4, values[on_top], marker="s", linewidth=0, **look)
+    return image, full < largest
 
 
 def _matrix(i: Ints, j: Ints, values: Floats, rows: int, columns: int) -> Floats:

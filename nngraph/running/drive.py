@@ -43,6 +43,10 @@ class Order:
     """A bound on settling that is known to be enough."""
 
 
+class OverflowedError(Error):
+    """A value has grown past every number."""
+
+
 class Outcome(NamedTuple):
     values: Floats
     ticks: Ints
@@ -168,4 +172,4 @@ def _overflowed(plan: Plan, place: int, samples: int) -> Error:
     )
     if not np.isfinite(plan.graph.values).all():
         remedy = "Some weights or thresholds are not finite. Set them anew."
-    return Error(f"node {node.name!r} overflowed{where}. {remedy}")
+    return OverflowedError(f"node {node.name!r} overflowed{where}. {remedy}")

@@ -1,0 +1,116 @@
+"""The regions in which a network gives each class."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from nngraph.analysis.cases import Cases
+from nngraph.arrays import Floats
+from nngraph.data import classes
+from nngraph.data.levels import levels
+from nngraph.errors import Error
+from nngraph.files import PathLike
+from nngraph.graph.references import neuron_names
+from nngraph.network import Network
+from nngraph.plots import sheet
+from nngraph.plots.section import Section, optional_cases, thinned
+from nngraph.plots.sheet import Plot, panel, text
+from nngraph.view.colours import INK, MUTED, PAPER, SERIES, tint
+
+MOST_CLASSES = 40
+"""More classes than this have no borders drawn, and more than half as many no key."""
+
+
+def regions(
+    net: Network,
+    X: Any = None,
+    Y: Any = None,
+    *,
+    inputs: Any = None,
+    limits: Any = None,
+    lines: Any = None,
+    path: PathLike | None = None,
+    ax: Axes | None = None,
+    **reading: Any,
+) -> Plot:
+    """The class given at each point of a plane of two `inputs`, under the data.
+
+    `lines` names neurons, such as a hidden layer, for which to draw where the net input is 0.
+    """
+    graph, tried = net.core, optional_cases(net, X, Y, reading)
+    section = Section(net, tried, inputs, limits)
+    if len(section.columns) != 2:
+        raise Error("decision regions need two inputs. Plot the function instead.")
+    names = (tried and tried.classes) or classes.names(graph) or _unnamed_classes(net)
+    (x, y), points = section.grid()
+    result = net.run(points, record="net_inputs" if lines is not None else False)
+    given = classes.decide(graph, result.outputs)
+    colours = [SERIES[at % len(SERIES)] for at in range(len(names))]
+    washes = [tint(colour, 0.2 + 0.13 * (at // len(SERIES) % 3)) for at, colour in enumerate(colours)]
+    with panel(path, ax, (6.4, 4.6)) as axes:
+        look = {"cmap": ListedColormap(washes), "vmin": -0.5, "vmax": len(names) - 0.5}
+        axes.imshow(given, extent=section.limits.ravel(), origin="lower", aspect="auto", **look)
+        _borders(axes, x, y, result.outputs, given, net)
+        entries: list[tuple[Any, str]] = [
+            (Patch(color=wash), text(name)) for wash, name in zip(washes, names, strict=True)
+        ]
+        if tried and tried.samples.targets is not None:
+            entries = _samples(axes, section, tried, colours, names)
+        if lines is not None:
+            for s in np.moveaxis(result.net_inputs[lines][:, :, -1], -1, 0):
+                _zero_line(axes, x, y, s, colors=MUTED, linestyles="--")
+            entries.append((Line2D([], [], color=MUTED, linestyle="--", linewidth=1), "net input 0"))
+        elif tried and tried.samples.targets is None:
+            axes.scatter(*tried.samples.inputs[thinned(len(tried.held))][:, section.columns].T, 6, INK, lw=0)
+        if len(names) <= MOST_CLASSES / 2:
+            sheet.key(axes, *zip(*entries, strict=True))
+        section.label(axes)
+        axes.set_box_aspect(1)
+        sheet.framed(axes)
+    return axes.figure
+
+
+def _unnamed_classes(net: Network) -> list[str]:
+    if len(net.core.outputs) > 1:
+        return neuron_names(net.core, net.core.outputs)
+    return [f"{end[0]:g}" for end in levels(net.core, net.core.outputs)[:2]]
+
+
+def _zero_line(axes: Any, x: Floats, y: Floats, values: Floats, **look: Any) -> None:
+    if values.min() < 0 < values.max():
+        axes.contour(x, y, values, [0], linewidths=1, **look)
+
+
+def _borders(axes: Any, x: Floats, y: Floats, outputs: Floats, given: Any, net: Network) -> None:
+    """Draw where each class's lead over all the others is 0."""
+    if outputs.shape[-1] == 1:
+        low, high, _ = levels(net.core, net.core.outputs)
+        _zero_line(axes, x, y, 2 * outputs[..., 0] - low - high, colors=INK)
+    elif len(present := np.unique(given)) <= MOST_CLASSES:
+        second, first = np.moveaxis(np.sort(outputs[..., present], axis=-1)[..., -2:], -1, 0)[[0, -1]]
+        for at in present:
+            _zero_line(axes, x, y, outputs[..., at] - np.where(given == at, second, first), colors=INK)
+
+
+def _samples(
+    axes: Any, section: Section, tried: Cases, colours: list[str], names: list[str]
+) -> list[tuple[Any, str]]:
+    """Draw the data by class, with held-out rows hollow. Gives the entries for the legend."""
+    inputs, targets, _ = tried.samples.rows(thinned(len(tried.held)))
+    assert targets is not None
+    true = np.where(np.isnan(targets).any(axis=1), -1, classes.decide(section.net.core, targets))
+    held, entries = tried.held[thinned(len(tried.held))], []
+    size = 110 if len(true) <= 20 else 30 if len(true) <= 500 else 10
+    for at, (colour, name) in enumerate(zip(colours, names, strict=True)):
+        marker = sheet.marker(at)
+        for part, face, edge, width in (held, PAPER, colour, 1.1), (~held, colour, PAPER, 0.5):
+            x, y = inputs[part & (true == at)][:, section.columns].T
+            dots = axes.scatter(x, y, size, marker=marker, facecolor=face, edgecolor=edge, lw=width, zorder=3)
+        entries.append((dots, text(name)))
+    if held.any():
+        entries.append((axes.scatter([], [], size, facecolor=PAPER, edgecolor=MUTED), "held out"))
+    return entries
