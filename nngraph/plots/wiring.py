@@ -67,7 +67,7 @@ def weights(
 
 
 def _paint(axes: Any, matrix: Floats, extent: tuple[float, ...], is_small: bool) -> tuple[Any, bool]:
-    """Gives the image, and whether a few weights lie beyond its scale, where they would make the rest pale."""
+    """Gives the image, and whether a few weights lie past its scale, so as not to make the rest pale."""
     rows, columns = np.nonzero(~np.isnan(matrix))
     values = matrix[rows, columns]
     largest, usual = full_scale(values), full_scale(np.quantile(np.abs(values), 0.9))
