@@ -2,7 +2,7 @@
 # Look for an rms error below 0.05, and for the largest errors at the corner x = π, which smooth neurons round off.
 #
 #   nngraph train abs_sin.yaml
-#   python abs_sin.py
+#   nngraph plot function abs_sin.trained.yaml -o abs_sin.png
 name: abs_sin
 description: Backpropagation fits y = |sin x|
 inputs: [x]

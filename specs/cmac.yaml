@@ -4,7 +4,7 @@
 #
 #   nngraph train cmac.yaml
 #   nngraph run cmac.trained.yaml -x 0.25,0 -x 0.25,0.5
-#   nngraph draw cmac.trained.yaml -o cmac.png
+#   nngraph plot function cmac.trained.yaml -o cmac.png
 name: cmac
 description: A CMAC learns a surface
 inputs: [x]

@@ -4,6 +4,7 @@
 #   nngraph train hopfield.yaml
 #   nngraph run hopfield.trained.yaml probes.csv
 #   nngraph explain hopfield.trained.yaml probes.csv
+#   nngraph plot recall hopfield.trained.yaml probes.csv -o hopfield.png
 name: hopfield
 description: A Hopfield memory recalls letters from noise
 outputs: [memory]

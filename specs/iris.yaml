@@ -4,7 +4,7 @@
 #
 #   nngraph train iris.yaml
 #   nngraph run iris.trained.yaml -x 5.1,3.5,1.4,0.2 -x 7.2,3.2,6.0,2.2
-#   nngraph draw iris.trained.yaml -o iris.png
+#   nngraph plot regions iris.trained.yaml --inputs petal_length,petal_width -o iris.png
 name: iris
 description: Backpropagation classifies Fisher's irises
 inputs: [flower]

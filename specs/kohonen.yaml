@@ -3,7 +3,7 @@
 # Look for a net with no folds, and a mean distance to the best match below 0.05.
 #
 #   nngraph train kohonen.yaml
-#   python kohonen.py
+#   nngraph plot mesh kohonen.trained.yaml -o kohonen.png
 name: kohonen
 description: A Kohonen map, ordered and then refined
 inputs: [x]

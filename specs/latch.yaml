@@ -3,7 +3,7 @@
 #
 #   nngraph run latch.yaml pulses.csv --rows ticks
 #   nngraph explain latch.yaml pulses.csv --rows ticks --steps 3
-#   nngraph draw latch.yaml -o latch.png
+#   nngraph plot traces latch.yaml pulses.csv --rows ticks -o latch.png
 name: latch
 description: A latch from one self-feedback neuron
 inputs: [set, reset]

@@ -11,9 +11,7 @@ if __name__ == "__main__":
     net = nngraph.load(SPEC)
     net.fit()
     neurons = net.lesion_neurons(neurons="hidden")
-    print(
-        f"intact: {neurons.intact:.0%}; without the hidden neuron that matters most: {neurons.scores.min():.0%}"
-    )
+    print(f"intact: {neurons.intact:.0%}; without its best hidden neuron: {neurons.scores.min():.0%}")
     studies = {order: net.lesion_connections(order=order) for order in ("random", "weakest")}
     for order, study in studies.items():
         print(f"without half the connections ({order}): {study.scores[5].mean():.0%}")

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from sklearn.datasets import load_iris
 
 HERE = Path(__file__).parent
 
@@ -43,6 +42,8 @@ def abs_sin(random):
 
 
 def iris(random):
+    from sklearn.datasets import load_iris
+
     data = load_iris()
     header = (
         "# Iris: measured by Edgar Anderson, published by R. A. Fisher in Annals of Eugenics 7 (1936).\n"
@@ -76,7 +77,7 @@ def mesh(random):
 
 def bits(random):
     bit = random.integers(2, size=300)
-    write("bits.csv", np.c_[bit, np.abs(np.diff(bit, prepend=0))], "bit,changed")
+    write("bits.csv", np.c_[bit, np.abs(np.diff(bit, prepend=np.nan))], "bit,changed")
 
 
 def writes(random):
@@ -88,7 +89,7 @@ def writes(random):
 
 
 def mackey_glass_series(random, ticks):
-    """dx/dt = 0.2 x(t − 17) / (1 + x(t − 17)¹⁰) − 0.1 x in steps of 0.1, as tanh(x − 1) once it is on its attractor."""
+    """dx/dt = 0.2 x(t − 17) / (1 + x(t − 17)¹⁰) − 0.1 x in steps of 0.1. Gives tanh(x − 1) once a tick."""
     x = random.uniform(0.9, 1.3, 171).tolist()
     for _ in range(10 * (1000 + ticks)):
         x.append(x[-1] + 0.1 * (0.2 * x[-171] / (1 + x[-171] ** 10) - 0.1 * x[-1]))
@@ -99,6 +100,10 @@ def mackey_glass(random):
     write("mackey_glass.csv", mackey_glass_series(random, 4500), "y", "%.10f")
 
 
-if __name__ == "__main__":
+def write_all():
     for make in (letters, surface, abs_sin, iris, bars, hump, mesh, bits, writes, mackey_glass):
         make(np.random.default_rng(0))
+
+
+if __name__ == "__main__":
+    write_all()

@@ -1,4 +1,4 @@
-"""Runs maxcut.yaml on a graph, with and without cooling. The file has a row `from, to, weight` for each edge."""
+"""Runs maxcut.yaml with and without cooling, on a file with a row `from, to, weight` for each edge."""
 
 import sys
 from pathlib import Path
@@ -17,7 +17,7 @@ def network(path, seed=None):
 
 
 def cut(net, states):
-    """The weight of the edges that cross. Each lowers the energy by twice that, from the state with no cut."""
+    """The weight of the edges that cross. Crossing, an edge lowers the energy by twice its weight."""
     return (net.energy([1] * net.core.size) - net.energy(states)) / 2
 
 

@@ -11,7 +11,7 @@ nodes:
     labels: {file: mesh.csv}
     activation: sign
     state: {uniform: [-1, 1]}
-    temperature: {start: 2.5, end: 0.1, decay: linear}
+    temperature: {start: 3.5, end: 0.2, decay: linear}
 edges:
   - {from: side, to: side, connect: {file: mesh.csv}, symmetric: true, scale: -1}
 dynamics: {update: serial}

@@ -3,7 +3,7 @@
 #
 #   nngraph explain perceptron.yaml --steps 8
 #   nngraph train perceptron.yaml
-#   nngraph draw perceptron.trained.yaml -o perceptron.png
+#   nngraph plot regions perceptron.trained.yaml -o perceptron.png
 name: perceptron
 description: The perceptron rule, as a worked example
 inputs: [x]

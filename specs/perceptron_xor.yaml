@@ -3,7 +3,7 @@
 #
 #   nngraph train perceptron_xor.yaml
 #   nngraph explain perceptron_xor.yaml --steps 16
-#   nngraph draw perceptron_xor.trained.yaml -o perceptron_xor.png
+#   nngraph plot regions perceptron_xor.trained.yaml --limits -0.5:1.5 -o perceptron_xor.png
 name: perceptron_xor
 description: The perceptron fails on XOR
 inputs: [x]

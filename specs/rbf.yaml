@@ -3,7 +3,7 @@
 # Look for an rms error below 0.05 on the test rows of z = sin(2πa) · cos(2πb), with no backpropagation.
 #
 #   nngraph train rbf.yaml
-#   nngraph draw rbf.trained.yaml -o rbf.png
+#   nngraph plot function rbf.trained.yaml -o rbf.png
 name: rbf
 description: A radial basis network
 inputs: [x]

@@ -3,7 +3,7 @@
 # `negative` never to settle. This is why Hopfield's matrix has zeros on its diagonal.
 #
 #   nngraph run self_feedback.yaml --rows ticks --ticks 4
-#   nngraph draw self_feedback.yaml -o self_feedback.png
+#   nngraph plot traces self_feedback.yaml --ticks 6 -o self_feedback.png
 name: self_feedback
 description: A Hopfield memory with and without self-feedback
 outputs: [none, positive, negative]

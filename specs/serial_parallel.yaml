@@ -3,7 +3,7 @@
 #
 #   nngraph run serial_parallel.yaml --rows ticks --ticks 4
 #   nngraph explain serial_parallel.yaml --steps 2
-#   nngraph draw serial_parallel.yaml -o serial_parallel.png
+#   nngraph plot traces serial_parallel.yaml --ticks 6 -o serial_parallel.png
 name: serial_parallel
 description: Serial update settles where parallel update cycles
 outputs: [parallel, serial]

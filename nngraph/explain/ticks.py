@@ -83,7 +83,7 @@ class Ticks:
         self._steps = net.plan.order()
         self.order = np.concatenate([np.zeros(0, int), *(step.neurons for step in self._steps)])
         """The neurons that are not inputs, each after those that it reads without delay."""
-        self._is_binary: Bools = graph.spread([str(n.spec.activation) in BINARY for n in graph.node_list])
+        self._is_binary = graph.spread([str(n.spec.activation) in BINARY for n in graph.node_list])
         is_continuous = graph.spread([node.spec.tau is not None for node in graph.node_list])
         self.has_energy = (
             net.plan.memory
@@ -112,9 +112,7 @@ class Ticks:
         """Each neuron in its turn; of many, those that change. With `has_flips`, the energy as they do."""
         turns, paper = np.concatenate([self.order[:0], *self._turns(tick)]), self._paper
         old, new = record.past(tick - 1), record.x[tick]
-        rank = np.full(len(new), -1)
-        rank[turns] = np.arange(len(turns))
-        chosen = self._worth_a_line(turns, old != new)
+        rank, chosen = self._ranks(turns), self._worth_a_line(turns, old != new)
         for neuron in self._node_by_node(chosen, has_flips):
             line = self.neuron(record, tick, neuron, np.where(rank < rank[neuron], new, old))
             if has_flips and self._is_binary[neuron] and old[neuron] != new[neuron]:
@@ -124,6 +122,16 @@ class Ticks:
             paper.line(line)
         if len(chosen) < len(turns):
             paper.line(f"{len(turns) - len(chosen):,} of {len(turns):,} neurons keep the value that they had")
+
+    def _ranks(self, turns: Ints) -> Ints:
+        """Each neuron's place in the tick. Inputs come before all, and a node that updates as one has one."""
+        rank = np.full(self._net.core.size, -1)
+        rank[turns] = np.arange(len(turns))
+        for node in self._net.core.node_list:
+            if node.spec.activation in WHOLE_NODE:
+                members = turns[(turns >= node.start) & (turns < node.stop)]
+                rank[members] = rank[members[:1]]
+        return rank
 
     def _worth_a_line(self, turns: Ints, changes: Bools) -> Ints:
         if self._paper.room(len(turns), LINES) == len(turns):

@@ -1,0 +1,152 @@
+"""The published figures of classical networks, beside ours: ``python benchmarks/textbook.py``.
+
+Max-cut and the ten cities need G14.txt, G22.txt and cities.dat in the folder that NNGRAPH_DATA names.
+"""
+
+import os
+import runpy
+from bisect import bisect
+from collections.abc import Iterator
+from math import log, sqrt
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+
+import nngraph
+from nngraph import gallery
+
+SEEDS = range(5)
+BEST_CUTS = {"G14": 3064, "G22": 13359}
+SHORTEST_TOUR = 2.690671
+OVERLAP = 0.967
+"""In theory, the overlap of a recalled state with its pattern just before the collapse."""
+
+Row = tuple[str, str, str]
+
+
+def script(name: str) -> SimpleNamespace:
+    """The functions of a script in the gallery."""
+    return SimpleNamespace(**runpy.run_path(str(gallery.FOLDER / f"{name}.py")))
+
+
+def memory(size: int) -> nngraph.Network:
+    return nngraph.load(
+        {
+            "outputs": ["m"],
+            "nodes": {"m": {"size": size, "activation": "sign"}},
+            "edges": [{"from": "m", "to": "m", "connect": "others"}],
+            "dynamics": {"update": "serial"},
+        }
+    )
+
+
+def patterns(count: int, size: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).choice([-1.0, 1.0], (count, size))
+
+
+def overlaps(net: nngraph.Network, count: int, seed: int) -> np.ndarray:
+    """How much of each stored pattern is left once the network has settled from it."""
+    stored = patterns(count, net.core.size, seed)
+    net.fit(stored, rule="hebb")
+    return (net(stored) * stored).mean(axis=1)
+
+
+def capacity(
+    size: int = 1000, seeds: range = SEEDS, least: tuple[float, ...] = (OVERLAP, 0.9)
+) -> list[float]:
+    """The load at which only half the patterns keep an overlap, for each of the `least` overlaps."""
+    net, loads = memory(size), np.arange(10, 21) / 100
+    found = [np.concatenate([overlaps(net, round(load * size), seed) for seed in seeds]) for load in loads]
+    return [float(np.interp(0.5, [np.mean(m < bound) for m in found], loads)) for bound in least]
+
+
+def stored_exactly(rule: str, size: int, seed: int) -> int:
+    """The most random patterns of which nine in ten are fixed points."""
+    net, pool = memory(size), patterns(size, size, seed)
+
+    def is_too_many(count: int) -> bool:
+        net.fit(pool[:count], rule=rule)
+        return (net.run(pool[:count], ticks=1).outputs == pool[:count]).all(axis=1).mean() < 0.9
+
+    return bisect(range(1, size + 1), False, key=is_too_many)
+
+
+def cuts(path: Path, seeds: range = range(20)) -> np.ndarray:
+    """The cut after 1,000 sweeps of annealing, for each seed."""
+    maxcut = script("maxcut")
+    nets = (maxcut.network(path, seed) for seed in seeds)
+    return np.array([maxcut.cut(net, net.run(ticks=1000)) for net in nets])
+
+
+def batches_of_tours(path: Path, seeds: range = range(20)) -> list[np.ndarray]:
+    """The lengths of the valid tours in a batch of 200 starts, for each seed."""
+    tank = script("hopfield_tank")
+    return [tank.tours(tank.read_cities(path), 200, seed)[1] for seed in seeds]
+
+
+def nrmse84(seed: int, trials: int = 50) -> float:
+    """The rms error 84 ticks after the teacher stops, over the series' deviation, on a series not trained on."""
+    echo = script("mackey_glass")
+    net = nngraph.load(echo.SPEC, seed)
+    net.fit()
+    fresh = script("make_data").mackey_glass_series(np.random.default_rng(1 + seed), trials * 1084)
+    runs = fresh.reshape(trials, -1)
+    errors = np.arctanh(echo.continued(net, runs[:, :1000], 84)[:, -1]) - np.arctanh(runs[:, -1])
+    return float(np.sqrt(np.mean(errors**2)) / np.arctanh(fresh).std())
+
+
+def memory_rows() -> Iterator[Row]:
+    strict, lenient = capacity()
+    yield (
+        "Hebb capacity, N = 1,000",
+        "0.138 N",
+        f"{strict:.3f} N; {lenient:.3f} N at an overlap of 0.9",
+    )
+    sizes = (100, 200, 400)
+    for rule, formula, law in [
+        ("hebb", "N / (2 ln N)", lambda n: n / (2 * log(n))),
+        ("storkey", "N / √(2 ln N)", lambda n: n / sqrt(2 * log(n))),
+        ("pseudo_inverse", "N", lambda n: n),
+    ]:
+        ours = [np.mean([stored_exactly(rule, size, seed) for seed in SEEDS]) for size in sizes]
+        yield (
+            f"Stored exactly by `{rule}`, N = 100, 200, 400",
+            f"{formula} = {', '.join(f'{law(size):.0f}' for size in sizes)}",
+            ", ".join(f"{count:.0f}" for count in ours),
+        )
+
+
+def public_rows(folder: Path) -> Iterator[Row]:
+    for (name, best), published in zip(BEST_CUTS.items(), ("99.1%", "99.6%"), strict=True):
+        found = cuts(folder / f"{name}.txt")
+        ours = f"{found.mean() / best:.2%} (mean {found.mean():,.0f}, best {found.max():,.0f})"
+        yield f"Max-cut {name}, 1,000 sweeps", f"{published} of {best:,}", ours
+    batches = batches_of_tours(folder / "cities.dat")
+    lengths, hits = np.concatenate(batches), [np.sum(batch < SHORTEST_TOUR + 1e-6) for batch in batches]
+    starts = 200 * len(batches)
+    ours = (
+        f"{lengths.min():.6f}, in {np.count_nonzero(hits)} of {len(batches)} batches; "
+        f"{len(lengths) / starts:.0%} of starts give a valid tour, and {sum(hits) / starts:.0%} the shortest"
+    )
+    yield "Ten cities, 200 starts a batch", f"shortest tour {SHORTEST_TOUR}", ours
+
+
+def rows() -> Iterator[Row]:
+    yield from memory_rows()
+    if folder := os.environ.get("NNGRAPH_DATA"):
+        yield from public_rows(Path(folder))
+    else:
+        yield "Max-cut and ten cities", "", "not run: set NNGRAPH_DATA to the folder of their files"
+    errors = [nrmse84(seed) for seed in SEEDS]
+    yield (
+        "Mackey-Glass, 84 ticks ahead",
+        "NRMSE 0.00028",
+        f"{np.mean(errors):.6f} (worst seed {max(errors):.6f})",
+    )
+
+
+if __name__ == "__main__":
+    print("| Result | Published | nngraph |\n|---|---|---|")
+    for row in rows():
+        print(f"| {' | '.join(row)} |", flush=True)

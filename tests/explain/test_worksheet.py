@@ -1,0 +1,162 @@
+"""Every sum that `explain` prints is worked out again from its own text, as a student would."""
+
+import re
+
+import numpy as np
+import pytest
+
+import nngraph
+from nngraph import gallery
+from nngraph.explain.paper import number
+from nngraph.explain.worksheet import explain
+
+FUNCTIONS = {
+    "linear": lambda z: z,
+    "tanh": np.tanh,
+    "sigmoid": lambda z: 1 / (1 + np.exp(-z)),
+    "sin": np.sin,
+    "exp": np.exp,
+    "abs": abs,
+    "relu": lambda z: max(z, 0),
+    "sign": lambda z: 1 if z >= 0 else -1,
+    "step": lambda z: z >= 0,
+}
+ARITHMETIC = re.compile(rf"(?:[-+·/²() \d]|\.(?=\d)|e[-+]|{'|'.join(FUNCTIONS)})+")
+X = [[0.5, -1], [1, 0.25], [-0.75, 0.5], [0.2, 0.9], [-0.3, -0.6]]
+Y = [[1, 0], [0, 1], [1, 0], [0, 1], [0, 1]]
+SPREAD = {"uniform": [-1, 1]}
+
+
+def explained(net, data=None, **options):
+    lines = []
+    explain(net, data, write=lines.append, **options)
+    return lines
+
+
+def checked(lines):
+    """Check each equation that is all numbers. Gives their left sides."""
+    sides = []
+    for clause in re.split(
+        r"[;,] |\n", "\n".join(line for line in lines if not re.search("chance|a tie", line))
+    ):
+        name, *parts = clause.strip().split(" = ")
+        sums = [part.replace("·", "*").replace("²", "**2") for part in parts if ARITHMETIC.fullmatch(part)]
+        if len(sums) > 1:
+            values = [eval(each, dict(FUNCTIONS)) for each in sums]
+            assert values[0] == pytest.approx(values[-1], rel=2e-3, abs=1e-3), clause
+            sides.append(name)
+    return sides
+
+
+def layered(phase, hidden=None, y=None, edge=None, more=()):
+    return nngraph.load(
+        {
+            "inputs": ["x"],
+            "outputs": ["y"],
+            "nodes": {
+                "y": {"size": 2, "activation": "sigmoid", "threshold": SPREAD} | (y or {}),
+                "h": {"size": 2, "activation": "tanh", "gain": 1.5, "threshold": SPREAD} | (hidden or {}),
+                "x": {"size": 2, "scale": "standard"},
+            },
+            "edges": [{"from": "x", "to": "h"} | (edge or {}), {"from": ["x", "h"], "to": "y"}, *more],
+            "train": [{"rule": "backprop", "data": {"inputs": X, "targets": Y}, "epochs": 2} | phase],
+        }
+    )
+
+
+ONLINE = {"rate": 0.7}
+BACK = {"from": "y", "to": "h", "delay": 2}
+TRAININGS = {
+    "momentum": ((ONLINE | {"momentum": 0.8},), 18),
+    "default rate": (({},), 18),
+    "schedule": (({"rate": {"start": 2, "end": 0.1}},), 18),
+    "batches": ((ONLINE | {"batch": 2, "momentum": 0.5},), 18),
+    "sine": ((ONLINE, {"activation": "sin"}), 18),
+    "entropy": ((ONLINE | {"loss": "cross_entropy"}, None, {"activation": "softmax"}), 18),
+    "distance": ((ONLINE, {"combine": "distance", "activation": "exp"}), 14),
+    "product": ((ONLINE, {"combine": "product"}), 14),
+    "shared": ((ONLINE, None, None, {"connect": {"kernel": 2}}), 15),
+    "bounds": (({"rate": 5}, None, None, {"bounds": [-0.05, 0.05]}), 14),
+    "delta": ((ONLINE | {"rule": "delta"}, None, {"gain": 2}), 12),
+    "normalized": ((ONLINE | {"rule": "delta", "normalize": True},), 10),
+    "perceptron": ((ONLINE | {"rule": "perceptron"}, None, {"activation": "step", "gain": 3}), 0),
+    "adam": (({"optimizer": "adam"},), 4),
+    "lbfgs": (({"optimizer": "lbfgs"},), 4),
+    "sequence": ((ONLINE | {"rows": "ticks"}, None, None, None, [BACK]), 0),
+    "windows": ((ONLINE | {"rows": "ticks", "truncate": 2, "teacher": True}, None, None, None, [BACK]), 0),
+    "settling": ((ONLINE | {"rows": "samples"}, {"leak": 0.8}), 0),
+}
+
+
+@pytest.mark.parametrize("name", TRAININGS)
+def test_training_adds_up_and_ends_where_fit_does(name):
+    arguments, least = TRAININGS[name]
+    net = layered(*arguments)
+    before = net.parameters.copy()
+    lines = explained(net, steps=100, is_whole=True)
+    assert (net.parameters == before).all() and net.spec.trained is None
+    sides, steps = checked(lines), sum(line.startswith("Step") for line in lines)
+    assert sides.count("y.0: s") >= steps > 1
+    assert sum(side[0] in "δΔ" for side in sides) >= least * steps
+    assert lines[-1] == net.fit().reason
+    last = next(line for line in reversed(lines) if "y.1 now has" in line)
+    assert f"w = ({', '.join(map(number, net.weights(['x', 'h'], 'y.1')[:, 0]))})" in last
+
+
+def test_a_perceptrons_delta_is_its_error():
+    lines = explained(layered(*TRAININGS["perceptron"][0]), steps=10)
+    errors, deltas = (
+        sorted(line.split(" = ")[-1] for line in lines if kind in line) for kind in ("error(", "δ(")
+    )
+    assert errors == deltas and set(errors) != {"0"}
+
+
+@pytest.mark.parametrize("update", ["parallel", "serial", "random"])
+@pytest.mark.parametrize("seed", range(4))
+def test_ticks_add_up_under_every_kind_of_update(update, seed):
+    kinds = {
+        "a": {"activation": "tanh", "leak": [0.3, 1, 0.6]},
+        "b": {"activation": "sigmoid", "tau": 0.2, "gain": 2},
+        "c": {"activation": "sign"},
+        "d": {"activation": "winner"},
+    }
+    nodes = {name: {"size": 3, "state": SPREAD, "threshold": SPREAD} | own for name, own in kinds.items()}
+    everything = ["x", *kinds]
+    edges = [
+        {"from": everything, "to": everything, "connect": {"random": 0.3}, **own}
+        for own in ({}, {"delay": 2})
+    ]
+    spec = {
+        "inputs": ["x"],
+        "outputs": ["a"],
+        "nodes": nodes | {"x": {"size": 2, "state": 0.5}},
+        "edges": edges,
+    }
+    net = nngraph.load(spec | {"dynamics": {"update": update}}, seed)
+    for rows in ("ticks", "samples"):
+        sides = checked(explained(net, X, steps=5, rows=rows, is_whole=True))
+        assert sum(side.endswith((": s", ": u")) for side in sides) == 5 * 12
+
+
+@pytest.mark.parametrize("name", sorted(set(gallery.NAMES) - {"mackey_glass"}))
+def test_every_entry_can_be_explained_briefly(name):
+    net = nngraph.load(gallery.FOLDER / f"{name}.yaml")
+    has_own = net.spec.first_data() is not None or not len(net.core.inputs)
+    lines = explained(net, None if has_own else np.full(len(net.core.inputs), 0.75), steps=2)
+    checked(lines)
+    assert any(": s = " in line or ": u = " in line or "keep the value" in line for line in lines)
+    assert len(lines) < 400 and max(map(len, lines)) < 250
+
+
+def test_a_map_is_pulled_by_its_neighbourhood():
+    lines = explained(nngraph.load(gallery.FOLDER / "ring.yaml"), steps=1, is_whole=True)
+    best = int(re.search(r"best match: ring\.(\d+)", "\n".join(lines))[1])
+    pulls = dict(re.findall(r"Δw\(place\.0 → ring\.(\d+)\) = 0\.5·([\d.]+)·", "\n".join(lines)))
+    assert [pulls[str((best + gap) % 40)] for gap in (0, 10, -10)] == ["1", "0.6065", "0.6065"]
+
+
+def test_steps_run_on_from_one_sample_to_the_next_and_say_what_is_left():
+    net = nngraph.load(gallery.FOLDER / "gates.yaml")
+    lines = explained(net, [[0, 0], [0, 1], [1, 1]], steps=2)
+    assert [line for line in lines if line.startswith("Sample")] == ["Sample 1", "Sample 2"]
+    assert "--steps" in lines[-1] and "--steps" not in explained(net, [[0, 0]], steps=2)[-1]
