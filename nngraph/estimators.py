@@ -36,7 +36,7 @@ class _SpecEstimator(BaseEstimator):
         self.random_state = random_state
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters, and fields of the spec as in ``nodes__hidden__size=8`` or ``train__0__rate=0.1``."""
+        """Set parameters, and fields such as ``nodes__hidden__size=8`` or ``train__0__rate=0.1``."""
         paths = {key.replace("__", "."): params.pop(key) for key in list(params) if "__" in key or "." in key}
         super().set_params(**params)
         if paths:

@@ -41,6 +41,9 @@ TEXT_NUMBERS = 15_000_000
 NETWORKX_EDGES = 10_000_000
 """Connections handed to NetworkX, which spends several hundred bytes on each."""
 
+GRAPH_FILE = 2_000_000
+"""Neurons and connections in a graph file, an edge list or a matrix that is a whole network."""
+
 ONNX_BYTES = 1_900_000_000
 """Weights in an ONNX file, which protobuf keeps under 2 GiB."""
 

@@ -76,6 +76,11 @@ def writes(*names: str, **settings: Any) -> Any:
     return click.option(*(names or ("-o", "--output")), type=FILE, callback=output, **settings)
 
 
+def written(*names: str, **settings: Any) -> Any:
+    """An option that names a file to write."""
+    return click.option(*names, type=FILE, callback=output, **settings)
+
+
 def keep(sources: list[Path | None], *outputs: Path | None) -> None:
     """Refuse to write a result over a file that it is made from."""
     for path in outputs:

@@ -10,14 +10,7 @@ from nngraph.errors import counted
 
 @click.command()
 @click.argument("source", type=arguments.FILE)
-@click.option(
-    "-o",
-    "--output",
-    type=arguments.FILE,
-    required=True,
-    callback=arguments.output,
-    help="The file to write. Its suffix gives the format.",
-)
+@arguments.written("-o", "--output", required=True, help="The file to write. Its suffix gives the format.")
 @click.option("--wiring", is_flag=True, help="Write the connections alone, and leave out everything else.")
 @arguments.seed
 def convert(source: Path, output: Path, wiring: bool, seed: int | None) -> None:

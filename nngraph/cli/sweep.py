@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,10 +30,6 @@ def _grid(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) ->
     return grid
 
 
-def _file(*names: str, help: str) -> Any:
-    return click.option(*names, type=arguments.FILE, callback=arguments.output, help=help)
-
-
 @click.command()
 @arguments.spec
 @click.option(
@@ -45,9 +42,11 @@ def _file(*names: str, help: str) -> Any:
     help="A field and its values, such as nodes.hidden.size=2,4,8. Repeat it for a grid.",
 )
 @click.option("--seeds", type=click.IntRange(1), default=5, show_default=True, help="Trials at each point.")
-@_file("-o", "--output", help="The CSV file with a row for each trial. Default: NAME.sweep.csv here.")
-@_file("--summary", help="Write the means and spreads as CSV.")
-@_file("--plot", help="Plot them as .png, .svg or .pdf.")
+@arguments.written(
+    "-o", "--output", help="The CSV file with a row for each trial. Default: NAME.sweep.csv here."
+)
+@arguments.written("--summary", help="Write the means and spreads as CSV.")
+@arguments.written("--plot", help="Plot them as .png, .svg or .pdf.")
 @click.option("--score", help="The score to print and plot, such as test_loss. Default: the most telling.")
 @click.option("-j", "--jobs", type=click.IntRange(1), help="Local processes. Default: one for each core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
@@ -65,6 +64,7 @@ def sweep(
     """
     from nngraph.sweeps import ledger, run
 
+    logging.getLogger("distributed.client").disabled = True  # It logs a lost scheduler as a traceback.
     output = output or Path(f"{spec.stem}.sweep.csv")
     _check_names(spec, output, summary, plot, score)
     with terminal.progress() as progress:

@@ -12,7 +12,7 @@ from typing import Any
 
 import networkx as nx
 
-from nngraph import activations
+from nngraph import activations, limits
 from nngraph.errors import Error
 from nngraph.files import replacing
 from nngraph.formats.documents import as_spec, origin_of, refuse, saved
@@ -41,7 +41,15 @@ WRITERS = {".graphml": nx.write_graphml, ".gml": nx.write_gml, ".gexf": nx.write
 
 def read(path: Path) -> Spec:
     """The network in a graph file."""
-    return spec_of(read_graph(path), path)
+    G = read_graph(path)
+    check_size(len(G) + G.size(), path)
+    return spec_of(G, path)
+
+
+def check_size(count: int, path: Path) -> None:
+    """Refuse to make a node or an attribute for each of this many neurons and connections."""
+    remedy = f"Keep a network this large as .safetensors, or read it with `connect: {{file: {path.name}}}`."
+    limits.check(count, limits.GRAPH_FILE, f"neurons and connections in {path}", remedy)
 
 
 def spec_of(G: Any, path: Path) -> Spec:
@@ -56,7 +64,7 @@ def spec_of(G: Any, path: Path) -> Spec:
         edges = _edges(G, path, fields["dynamics"].get("update"), set() if settings else set(inputs))
     except Error as error:
         raise Error(str(error), place="" if error.problems[0].place else str(path)) from None
-    except (AttributeError, TypeError, ValueError, RecursionError):
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
         cause = f"one of the attributes `input`, `output`, `edge` and `{SETTINGS}`, or one in brackets"
         raise Error(f"{cause}, is damaged. Save the network again.", place=str(path)) from None
     return as_spec(
@@ -104,7 +112,7 @@ def _edges(G: Any, path: Path, update: str | None, inputs: set[str]) -> list[Fie
 
 def _grouped(neurons: dict[str, Fields], groups: dict[str, Fields]) -> dict[str, Fields]:
     """The nodes, with each group put together again if its neurons are all there and still alike."""
-    nodes, home = {}, {}
+    nodes, home = {}, dict[str, tuple[str, Fields]]()
     for name, layout in groups.items():
         parts = layout.get("labels") or range(min(layout["size"], len(neurons) + 1))
         members = [f"{name}.{part}" for part in parts]
@@ -137,6 +145,7 @@ def _together(members: list[Fields]) -> Fields | None:
 def write(graph: Graph, path: Path) -> None:
     """Save a network as a graph file."""
     refuse(_unheld(graph), path, "Save it as .yaml, .json or .safetensors.")
+    check_size(graph.size + sum(edge.size for edge in graph.edges), path)
     write_graph(_attributed(graph, path), path)
 
 
@@ -169,7 +178,7 @@ def _attributed(graph: Graph, path: Path) -> Any:
     for role in "input", "output":
         nx.set_node_attributes(G, {name: at for at, name in enumerate(G.graph[f"{role}s"], 1)}, role)
     document = saved(graph, path)
-    settings = {"dynamics": {}} | pick(document, SPEC_FIELDS)
+    settings: Fields = {"dynamics": {}} | pick(document, SPEC_FIELDS)
     settings["groups"] = {
         node.name: pick(document["nodes"][node.name], OF_A_GROUP) | {"size": node.size}
         for node in graph.node_list

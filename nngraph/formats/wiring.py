@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from nngraph import limits
+from nngraph.arrays import Ints
 from nngraph.errors import Error
 from nngraph.files import replacing
 from nngraph.formats import graphs
@@ -21,8 +23,8 @@ from nngraph.graph.model import Connections, Graph, connections
 from nngraph.graph.references import neuron_names
 from nngraph.spec import Spec
 from nngraph.spec.edges import Kernel
-from nngraph.tables.cells import label
-from nngraph.tables.graphs import NAMES, read_graph
+from nngraph.tables.cells import fold, label
+from nngraph.tables.market import NAMES, read_market
 from nngraph.tables.read import read_table
 from nngraph.tables.table import log
 from nngraph.tables.wiring import read_wiring
@@ -34,32 +36,39 @@ COLUMNS = {"delay": float, "symmetric": bool}
 
 def read(path: Path) -> Spec:
     """The network of linear neurons that a table or a Matrix Market file wires."""
-    if path.suffix.lower() != ".mtx":
-        return graphs.spec_of(_listed(path), path)
-    G = read_graph(path)
-    rows, columns = G.graph["shape"]
-    if rows != columns:
+    return graphs.spec_of(_of_market(path) if path.suffix.lower() == ".mtx" else _of_table(path), path)
+
+
+def _of_market(path: Path) -> Any:
+    matrix, names, is_symmetric = read_market(path)
+    if matrix.shape[0] != matrix.shape[1]:
         remedy = f"Use it between two nodes, with `connect: {{file: {path.name}}}`."
-        raise Error(
-            f"a {rows} × {columns} matrix is not square, so it is no network. {remedy}", place=str(path)
-        )
-    return graphs.spec_of(G, path)
+        raise Error(f"this matrix is not square, so it is no network. {remedy}", place=str(path))
+    columns = {"weight": matrix.data} | ({"symmetric": np.ones(matrix.nnz, bool)} if is_symmetric else {})
+    return _as_graph(path, names, matrix.row, matrix.col, columns)
 
 
-def _listed(path: Path) -> Any:
-    names, source, target, weight = read_wiring(path)
-    remedy = f"Use it as a wiring file, with `connect: {{file: {path.name}}}`."
-    limits.check(len(source), limits.NETWORKX_EDGES, f"connections in {path}", remedy)
-    columns = {} if weight is None else {"weight": weight.tolist()}
-    table = read_table(path)
+def _of_table(path: Path) -> Any:
+    try:
+        names, source, target, weight = read_wiring(path)
+    except Error as error:
+        raise Error(f"{error} (In the place of a spec, a table is read as wiring.)") from None
+    columns, table = {} if weight is None else {"weight": weight}, read_table(path)
     for name, kind in COLUMNS.items():
         if name not in names and (at := table.named(name)) is not None:
-            columns[name] = table.matrix([at])[:, 0].astype(kind).tolist()
+            columns[name] = table.matrix([at])[:, 0].astype(kind)
+    return _as_graph(path, names, source, target, columns)
+
+
+def _as_graph(path: Path, names: list[str], source: Ints, target: Ints, columns: dict[str, Any]) -> Any:
+    graphs.check_size(len(names) + len(source), path)
     G: Any = nx.MultiDiGraph()
     G.add_nodes_from(names)
     G.add_edges_from(
         (names[tail], names[head], dict(zip(columns, values, strict=True)))
-        for tail, head, *values in zip(source.tolist(), target.tolist(), *columns.values(), strict=True)
+        for tail, head, *values in zip(
+            *(part.tolist() for part in (source, target, *columns.values())), strict=True
+        )
     )
     return G
 
@@ -171,4 +180,7 @@ def _beyond_wiring(graph: Graph, suffix: str) -> Iterator[str]:
     if suffix == ".csv":
         alone = np.setdiff1d(np.arange(graph.size), np.union1d(found.source, found.target))
         yield from (f"the unconnected neuron {names[neuron]!r}" for neuron in alone)
-        yield from (f"the spelling of {name!r}" for name in names if label(name) != name)
+        uses = Counter(fold(name) for name in names if len(name) > 2)  # Reading takes these for one name.
+        yield from (
+            f"the spelling of {name!r}" for name in names if label(name) != name or uses[fold(name)] > 1
+        )

@@ -20,7 +20,7 @@ ANOTHER = "Choose another file, or delete this one to start again."
 
 def row_of(trial: Trial, results: Row) -> Row:
     """A trial's row of the table."""
-    row = trial.point | {"seed": trial.seed} | dict.fromkeys(RESULTS) | results | {"trial": trial.key}
+    row: Row = trial.point | {"seed": trial.seed} | dict.fromkeys(RESULTS) | results | {"trial": trial.key}
     return row | {"error": row["error"] and " ".join(row["error"].split())}
 
 

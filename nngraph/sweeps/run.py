@@ -47,7 +47,7 @@ def sweep(
     jobs = _checked("jobs", Annotated[int, Field(ge=1)] | None, jobs)
     values, seeds = _grid(grid or {}, seeds, spec.seed)
     trials = make_trials(spec, values, seeds)
-    path, columns = output and Path(output), list(ledger.row_of(trials[0], {}))
+    path, columns = Path(output) if output else None, list(ledger.row_of(trials[0], {}))
     rows = ledger.finished(path, trials) if path else {}
     rows |= {trial.key: ledger.row_of(trial, {"error": trial.error}) for trial in trials if trial.error}
     if path:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from hashlib import sha256
 from importlib import import_module
+from importlib.metadata import version
 from itertools import product
 from logging.handlers import BufferingHandler
 from pathlib import Path
@@ -29,6 +30,8 @@ from nngraph.spec.values import is_sparse
 
 Row = dict[str, Any]
 
+RELEASE = version("nngraph")
+
 SCORES = [f"{data}_{measure}" for data in ("train", "test") for measure in ("loss", "rmse", "accuracy")]
 
 
@@ -43,7 +46,7 @@ class Trial:
     files: dict[str, bytes] = field(default_factory=dict)
     """The content of each file that the spec names."""
     digest: str = ""
-    """Of the point, the spec and the files."""
+    """Of the point, the spec, the files and the release."""
     error: str | None = None
     """Why this point is no spec."""
 
@@ -79,7 +82,7 @@ def _point(spec: Spec, point: Row, content: Callable[[str], tuple[bytes, str]]) 
     except Error as error:
         return Trial(point, digest=_digest(point), error=str(error))
     meant = {key: value for key, value in fields.items() if key not in ("name", "description", "seed")}
-    digest = _digest([point, meant, [own for _, own in files.values()]])
+    digest = _digest([RELEASE, point, meant, [own for _, own in files.values()]])
     return Trial(point, 0, fields, {name: data for name, (data, _) in files.items()}, digest)
 
 

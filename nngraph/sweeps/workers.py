@@ -2,7 +2,7 @@
 
 import logging
 import signal
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
@@ -11,7 +11,7 @@ from typing import Any
 
 from nngraph.errors import Error
 from nngraph.extras import needing
-from nngraph.sweeps.trials import Row, Trial, attempt
+from nngraph.sweeps.trials import RELEASE, Row, Trial, attempt
 
 Outcome = tuple[Row, list[str]]
 Finished = Generator[tuple[Trial, Outcome], None, None]
@@ -59,34 +59,43 @@ def on_cores(trials: list[Trial], jobs: int | None) -> Finished:
 
 def on_cluster(trials: list[Trial], scheduler: Any) -> Finished:
     """Files travel as tasks, so that the scheduler can send them again when a worker is lost."""
-    with needing("dask"):
-        from distributed import KilledWorker, as_completed
-
     with _client(scheduler) as client:
-        sent = cache(lambda content: client.submit(bytes, content))
-        futures = {
-            client.submit(_call(trial), *map(sent, trial.files.values()), pure=False): trial
-            for trial in trials
-        }
-        try:
-            for future in as_completed(futures, loop=client.loop):
-                try:
-                    outcome = future.result()
-                except KilledWorker:
-                    outcome = DIED
-                except Exception as error:  # A trial reports its own failures, so this is the cluster's.
-                    cause = f"the cluster failed ({type(error).__name__}: {str(error).partition(chr(10))[0]})"
-                    raise Error(f"{cause}. Run the sweep again to go on from here.") from None
-                yield futures.pop(future), outcome
-        finally:
-            for future in futures:
-                future.release()
+        sent, suspects = cache(lambda content: client.submit(bytes, content)), []
+        for trial, outcome in _submitted(client, trials, sent):
+            if outcome is DIED:
+                suspects.append(trial)
+            else:
+                yield trial, outcome
+        for trial in suspects:  # Dask blames all that waited on a worker that died, so each is tried alone.
+            yield from _submitted(client, [trial], sent)
+
+
+def _submitted(client: Any, trials: list[Trial], sent: Callable[[bytes], Any]) -> Finished:
+    from distributed import KilledWorker, as_completed
+
+    futures = {
+        client.submit(_call(trial), *map(sent, trial.files.values()), pure=False): trial for trial in trials
+    }
+    try:
+        for future in as_completed(futures, loop=client.loop):
+            try:
+                outcome = future.result()
+            except KilledWorker:
+                outcome = DIED
+            except Exception as error:  # A trial reports its own failures, so this is the cluster's.
+                cause = getattr(error, "reason", None) or repr(error)
+                raise Error(f"the cluster failed ({cause}). Run the sweep again to go on.") from None
+            yield futures.pop(future), outcome
+    finally:
+        for future in futures:
+            future.release()
 
 
 @contextmanager
 def _client(scheduler: Any) -> Iterator[Any]:
     """A client of a cluster that has this release of nngraph. The user's own is left open."""
-    from distributed import Client
+    with needing("dask"):
+        from distributed import Client
 
     with ExitStack() as stack:
         try:
@@ -100,8 +109,6 @@ def _client(scheduler: Any) -> Iterator[Any]:
         if not releases:
             logging.getLogger("nngraph").warning(f"{scheduler}: waiting for a worker to join")
         for worker, release in releases.items():
-            if release != version("nngraph") and not isinstance(release, OSError):
-                raise Error(
-                    f"this worker lacks nngraph {version('nngraph')}. Install it there.", place=worker
-                )
+            if release != RELEASE and not isinstance(release, OSError):
+                raise Error(f"this worker lacks nngraph {RELEASE}. Install it there.", place=worker)
         yield client

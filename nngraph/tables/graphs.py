@@ -1,7 +1,5 @@
-"""GraphML, GML, GEXF and Matrix Market files, each through its own library, as NetworkX graphs."""
+"""GraphML, GML and GEXF files, as NetworkX reads them."""
 
-import io
-import json
 import re
 from collections.abc import Callable
 from numbers import Real
@@ -16,9 +14,6 @@ from nngraph.files import read_text, reading
 from nngraph.tables.cells import fold
 from nngraph.tables.table import log
 
-NAMES = "neurons:"
-"""Starts the comment of a Matrix Market file that names its rows, as a JSON list."""
-
 NOT_WEIGHTS = {"id", "label", "key", "networkx_key", "delay", "symmetric", "trainable"}
 
 
@@ -29,38 +24,10 @@ def _gml(path: Path) -> Any:
     return nx.parse_gml(text, label=None)
 
 
-def _market(path: Path) -> Any:
-    from scipy.io import mmread
-    from scipy.sparse import coo_array
-
-    text = read_text(path)
-    header = re.match(r"\s*(%.*)\n((?:\s*%.*\n)*)\s*(\d+)\s+(\d+)(?:[ \t]+(\d+))?", text)
-    if not header or "complex" in header[1].lower():
-        raise ValueError("it must start with %%MatrixMarket and the size of a real matrix")
-    rows, columns = int(header[3]), int(header[4])
-    count = rows + columns + int(header[5] or rows * columns)
-    limits.check(count, limits.NETWORKX_EDGES, f"rows and entries in {path}", "Use an edge list instead.")
-    matrix = coo_array(mmread(io.StringIO(text.strip() + "\n")))
-    undirected = header[1].lower().split()[-1] == "symmetric"
-    if undirected:
-        lower = matrix.row >= matrix.col
-        matrix = coo_array((matrix.data[lower], (matrix.row[lower], matrix.col[lower])), matrix.shape)
-    G: Any = nx.MultiGraph() if undirected else nx.MultiDiGraph()
-    G.graph["shape"] = rows, columns
-    G.add_nodes_from(range(max(rows, columns)))
-    G.add_weighted_edges_from(
-        zip(matrix.row.tolist(), matrix.col.tolist(), matrix.data.tolist(), strict=True)
-    )
-    if names := re.search(rf"(?m)^%\s*{NAMES}\s*(\[.*\])\s*$", header[2]):
-        nx.set_node_attributes(G, dict(enumerate(json.loads(names[1]))), "label")
-    return G
-
-
 READERS: dict[str, tuple[str, Callable[[Path], Any]]] = {
     ".graphml": ("GraphML", lambda path: nx.read_graphml(path, force_multigraph=True)),
     ".gml": ("GML", _gml),
     ".gexf": ("GEXF", nx.read_gexf),
-    ".mtx": ("Matrix Market", _market),
 }
 
 
@@ -68,6 +35,7 @@ def read_graph(path: Path) -> Any:
     """The graph in a file, with its nodes named by their labels and its default attributes filled in."""
     kind, reader = READERS[path.suffix.lower()]
     with reading(path):
+        limits.check(path.stat().st_size, limits.TEXT_BYTES, f"bytes in {path}", "Use an edge list or .mtx.")
         try:
             G = reader(path)
         except (Error, OSError, MemoryError):

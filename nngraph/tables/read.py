@@ -11,7 +11,7 @@ from nngraph.tables.layout import HeaderTest
 from nngraph.tables.table import Table, from_array
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-GRAPH_FILES = (".graphml", ".gml", ".gexf", ".mtx")
+GRAPH_FILES = (".graphml", ".gml", ".gexf")
 IMAGES = (".png", ".bmp", ".gif", ".jpg", ".jpeg", ".pbm", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
 
 

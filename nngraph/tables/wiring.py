@@ -49,8 +49,12 @@ def read_wiring(
     where: Mapping[Any, Any] | None = None,
 ) -> Wiring:
     """The connections in an edge list or a matrix. Columns are given by name or position, or else found."""
+    if suffix(path) == ".mtx":
+        if where or {source, target, weight} != {None}:
+            raise Error("a matrix has no columns to choose. Give only `file`.", place=str(path))
+        return _from_market(Path(path))
     if suffix(path) in GRAPH_FILES:
-        if source is not None or target is not None:
+        if {source, target} != {None}:
             raise Error("a graph file has no columns. Remove `from` and `to`.", place=str(path))
         return _from_graph(Path(path), weight, where or {})
     given = {"from": source, "to": target, "weight": weight}
@@ -69,6 +73,13 @@ def read_wiring(
     if (bad := kept & ~np.isfinite(values)).any():
         raise table.not_a_number(int(bad.argmax()), weights)
     return Wiring(names, ends[kept, 0], ends[kept, 1], values[kept])
+
+
+def _from_market(path: Path) -> Wiring:
+    from nngraph.tables.market import read_market
+
+    matrix, names, _ = read_market(path)
+    return Wiring(names, matrix.row, matrix.col, matrix.data)
 
 
 def _from_graph(path: Path, weight: str | int | None, where: Mapping[Any, Any]) -> Wiring:
@@ -175,7 +186,8 @@ def _weights(table: Table, spare: list[int]) -> int | None:
     if any(table.columns[at].text(0).startswith("{'") for at in spare):
         remedy = "Write the file with NetworkX's write_weighted_edgelist."
         raise Error(f"the rows end in attributes in braces, which are not read. {remedy}", place=table.source)
-    numeric = [at for at in spare if not table.columns[at].is_text]
+    other = {table.named("delay"), table.named("symmetric")}
+    numeric = [at for at in spare if not table.columns[at].is_text and at not in other]
     if len(numeric) > 1:
         raise Error(
             f"the weights may be in {' or '.join(map(table.title, numeric[:3]))}. Say which with `weight`. "

@@ -64,6 +64,9 @@ def test_an_edit_in_another_program_counts(tmp_path):
     nx.write_graphml(G, tmp_path / "net.graphml")
     nodes = nngraph.load(tmp_path / "net.graphml").spec.nodes
     assert [nodes[name].activation for name in ("隐层.0", "隐层.1", "coin.1")] == ["relu", "tanh", "sign"]
+    nx.write_graphml(nx.DiGraph(G, nngraph='{"groups": {"x": {}}}'), tmp_path / "net.graphml")
+    with pytest.raises(nngraph.Error, match="damaged"):
+        nngraph.load(tmp_path / "net.graphml")
     G.remove_node("y.c")
     nx.write_graphml(G, tmp_path / "net.graphml")
     with pytest.raises(nngraph.Error, match="softmax"):
@@ -129,6 +132,13 @@ def test_a_list_keeps_delays_and_a_matrix_refuses_them(tmp_path):
         net.save(tmp_path / "w.mtx")
 
 
+def test_delays_are_not_taken_for_weights_nor_two_names_for_one(tmp_path):
+    (file := tmp_path / "w.csv").write_text("from,to,delay\na,b,3\n")
+    assert wiring(nngraph.load(file)) == [("a", "b", 1, 3)]
+    with pytest.raises(nngraph.Error, match="spelling of 'Left'"):
+        nngraph.from_networkx(nx.DiGraph([("Left", "left")])).save(file)
+
+
 TILES = {"tiles": {"tilings": 2, "resolution": 2, "range": [[0, 1]] * 4}}
 
 
@@ -160,6 +170,13 @@ def test_a_damaged_file_is_an_error(tmp_path, suffix):
         file.write_bytes(damaged)
         with pytest.raises(nngraph.Error, match=f"g{suffix}"):
             nngraph.load(file)
+
+
+@pytest.mark.parametrize("size", ["99999999999 99999999999 0", "3 3 99999999999", "3000000 3000000 0"])
+def test_a_size_beyond_the_limits_is_refused(tmp_path, size):
+    (file := tmp_path / "w.mtx").write_text(f"%%MatrixMarket matrix coordinate real general\n{size}\n")
+    with pytest.raises(nngraph.Error, match=r"limit|too short"):
+        nngraph.load(file)
 
 
 def test_convert_leaves_out_only_when_asked(tmp_path, monkeypatch):

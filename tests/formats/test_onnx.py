@@ -223,8 +223,10 @@ def test_other_operators_are_refused_by_name(tmp_path, step):
 
 def test_a_damaged_file_is_an_error(tmp_path):
     whole = chain(file := tmp_path / "n.onnx", [2, 3], [("MatMul", [reals(3, 9)], {})]).read_bytes()
-    for length in range(0, len(whole), 9):
-        file.write_bytes(whole[:length])
+    misshapen = onnx.load(file)
+    misshapen.graph.initializer[0].dims[1] = 8
+    for damaged in [*(whole[:length] for length in range(0, len(whole), 9)), misshapen.SerializeToString()]:
+        file.write_bytes(damaged)
         with pytest.raises(nngraph.Error, match=r"n\.onnx"):
             nngraph.load(file)
 

@@ -4,8 +4,9 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -168,7 +169,9 @@ def cluster(tmp_path_factory):
             stack.callback(process.kill)
             return process
 
-        start("scheduler", "--port", "0")
+        watchdog = threading.Timer(240, start("scheduler", "--port", "0").kill)  # It ends a sweep that hangs.
+        watchdog.start()
+        stack.callback(watchdog.cancel)
         processes = [start("worker", "--no-nanny", "--nthreads", "1", "--local-directory", ".") for _ in "ab"]
         deadline, file = time.monotonic() + 120, folder / "scheduler.json"
         while not (file.exists() and file.read_text().endswith("}")) and time.monotonic() < deadline:
@@ -192,6 +195,17 @@ def test_a_cluster_that_has_no_files_and_loses_a_worker_gives_the_same_file(whol
 
     nngraph.sweep(spec, GRID, seeds=8, output="r.csv", scheduler=address, progress=sabotage)
     assert processes[0].returncode and Path("r.csv").read_bytes() == whole[1]
+
+
+def test_a_trial_that_dask_blames_for_anothers_crash_is_tried_alone(monkeypatch):
+    def submitted(client, trials, sent):
+        crashes = any(trial.seed == 1 for trial in trials)
+        return ((trial, workers.DIED if crashes else ({}, [])) for trial in trials)
+
+    monkeypatch.setattr(workers, "_client", nullcontext)
+    monkeypatch.setattr(workers, "_submitted", submitted)
+    outcomes = workers.on_cluster([Trial({}, seed) for seed in range(3)], None)
+    assert [trial.seed for trial, outcome in outcomes if outcome is workers.DIED] == [1]
 
 
 def test_a_scheduler_that_does_not_answer_is_an_error(spec):

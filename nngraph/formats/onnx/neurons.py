@@ -47,7 +47,7 @@ def net_input(op: Program, combine: str, x: str, shape: tuple[int, int], i: Ints
 
 def matrix(shape: tuple[int, int], i: Ints, j: Ints, w: Floats) -> Floats:
     """The weights as ``[source][target]``."""
-    return np.bincount(i * shape[1] + j, w, shape[0] * shape[1]).reshape(shape)
+    return np.bincount(i * shape[1] + j, w, shape[0] * shape[1]).astype(float, copy=False).reshape(shape)
 
 
 def _combined(op: Program, combine: str, x: str, weights: Floats, present: Floats) -> str:

@@ -29,7 +29,7 @@ class Program:
     def constant(self, value: Any) -> str:
         """Reals in the network's precision, and whole numbers as indices."""
         array = np.asarray(value)
-        array = array.astype({"f": self.dtype, "b": bool}.get(array.dtype.kind, np.int64))
+        array = array.astype(self.dtype if array.dtype.kind == "f" else np.int64)
         self._constants.append(numpy_helper.from_array(array, f"constant_{len(self._constants)}"))
         return self._constants[-1].name
 

@@ -50,6 +50,7 @@ def read(path: Path) -> Spec:
         with reading(path):
             model = onnx.load(path)
         onnx.checker.check_model(model)
+        constants = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
     except Error:
         raise
     except (DecodeError, ValueError, onnx.checker.ValidationError) as error:
@@ -59,7 +60,7 @@ def read(path: Path) -> Spec:
         ) from None
     try:
         with np.errstate(all="ignore"):
-            fields = Importer(model).fields()
+            fields = Importer(model, constants).fields()
     except Error as error:
         raise Error(str(error), place=str(path)) from None
     return as_spec(fields, origin_of(path))
@@ -68,9 +69,8 @@ def read(path: Path) -> Spec:
 class Importer:
     """Follows the operators in order. The method ``_on_X`` gives the result of the operator X."""
 
-    def __init__(self, model: onnx.ModelProto) -> None:
-        self.model, graph = model, model.graph
-        self.tensors: dict[str, Any] = {each.name: numpy_helper.to_array(each) for each in graph.initializer}
+    def __init__(self, model: onnx.ModelProto, constants: dict[str, Any]) -> None:
+        self.model, self.tensors, graph = model, constants, model.graph
         self.uses = Counter(
             [*(name for node in graph.node for name in node.input), *(o.name for o in graph.output)]
         )
@@ -79,7 +79,7 @@ class Importer:
             names = " and ".join(repr(each.name) for each in given) or "none"
             raise Error(f"a model is read only if it has one input and no state, but this has {names}.")
         kind = given[0].type.tensor_type
-        sizes = [axis.dim_value for axis in kind.shape.dim]
+        sizes: list[int] = [axis.dim_value for axis in kind.shape.dim]
         self.samples, *shape = sizes if len(sizes) > 1 else [0, *sizes]
         if kind.elem_type not in PRECISIONS or not shape or min(shape) < 1:
             raise Error(
@@ -110,7 +110,7 @@ class Importer:
         if len(signals) + len(labels) < len(results) or not results:
             raise Error("an output of this model does not depend on its input. Export it without that.")
         outputs = [signal.node or self._layer(signal).node for signal in signals or [labels[0].scores]]
-        fields = {"dtype": PRECISIONS[self.precision], "inputs": ["x"], "outputs": outputs}
+        fields: Fields = {"dtype": PRECISIONS[self.precision], "inputs": ["x"], "outputs": outputs}
         fields |= {"nodes": self.nodes, "edges": self.edges}
         if classes := (labels and labels[0].classes) or self._noted_classes():
             fields["trained"] = {"classes": classes}
@@ -121,13 +121,17 @@ class Importer:
         return self.model.producer_name == "nngraph" and json.loads(notes.get("classes", "null"))
 
     def _result(self, node: onnx.NodeProto) -> Any:
-        operator, operands = node.op_type, [self.tensors[name] if name else None for name in node.input]
+        operator = node.op_type
+        operands: list[Any] = [self.tensors[name] if name else None for name in node.input]
         options = {each.name: helper.get_attribute_value(each) for each in node.attribute}
         if node.domain not in ("", "ai.onnx", "ai.onnx.ml"):
             raise Error(f"it belongs to {node.domain}")
         if operator in ON_CONSTANTS and not any(isinstance(each, Signal | Label) for each in operands):
             opsets = {each.domain: each.version for each in self.model.opset_import}
-            return ReferenceEvaluator(node, opsets).run(None, dict(zip(node.input, operands, strict=True)))[0]
+            [result] = ReferenceEvaluator(node, opsets).run(
+                None, dict(zip(node.input, operands, strict=True))
+            )
+            return result
         if operator in UNCHANGING and isinstance(operands[0], Label):
             return operands[0]
         if node.input[:1] == [self.whole_input] and self.uses[self.whole_input] == 1:
