@@ -13,3 +13,4 @@ nodes:
 edges:
   - {from: x, to: line, connect: one_to_one, weight: 1}
   - {from: line, to: line, weight: {mexican_hat: {excite: 0.6, narrow: 3, inhibit: 0.3, wide: 15}}}
+dynamics: {max_ticks: 10000}

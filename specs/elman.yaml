@@ -1,6 +1,6 @@
 # Elman's network copies its hidden layer into a context, and reads that back one tick later. It learns to
 # say whether the bit in a stream has just changed, which no network without memory can.
-# Look for an accuracy of 100% on the end of the stream, which is held out. The first tick has no answer.
+# Look for an accuracy of 100% on the streams that are held out. The first tick has no answer.
 #
 #   nngraph train elman.yaml
 #   nngraph run elman.trained.yaml -x 0 -x 1 -x 1 -x 0 -x 0
@@ -20,9 +20,7 @@ edges:
   - {from: hidden, to: changed}
 train:
   - rule: backprop
-    data: {file: bits.csv, test: 0.3}
-    rows: ticks
-    truncate: 10
+    data: {file: bits.csv, sequence: stream, test: 0.3}
     loss: cross_entropy
     rate: 0.05
     epochs: 100

@@ -76,8 +76,9 @@ def mesh(random):
 
 
 def bits(random):
-    bit = random.integers(2, size=300)
-    write("bits.csv", np.c_[bit, np.abs(np.diff(bit, prepend=np.nan))], "bit,changed")
+    bit = random.integers(2, size=(40, 8))
+    changed = np.abs(np.diff(bit, prepend=np.nan))
+    write("bits.csv", np.c_[np.arange(40).repeat(8), bit.ravel(), changed.ravel()], "stream,bit,changed")
 
 
 def writes(random):

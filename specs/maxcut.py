@@ -1,4 +1,4 @@
-"""Runs maxcut.yaml with and without cooling, on a file with a row `from, to, weight` for each edge."""
+"""Runs maxcut.yaml with and without cooling, on any edge list. An edge without a weight counts as 1."""
 
 import sys
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import nngraph
 from nngraph import formats
 from nngraph.plots.sheet import panel
+from nngraph.tables.wiring import read_wiring
 
 SPEC = Path(__file__).with_suffix(".yaml")
 
@@ -13,6 +14,8 @@ SPEC = Path(__file__).with_suffix(".yaml")
 def network(path, seed=None):
     spec = formats.read(SPEC)
     spec.nodes["side"].labels.file = spec.edges[0].connect.file = Path(path).absolute()
+    if read_wiring(path).weight is None:
+        spec.edges[0].weight = 1
     return nngraph.load(spec, seed)
 
 

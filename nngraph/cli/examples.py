@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from nngraph import gallery
 from nngraph.cli import arguments, terminal
 
 
@@ -13,6 +12,8 @@ from nngraph.cli import arguments, terminal
 @click.argument("name", required=False)
 def examples(name: str | None) -> None:
     """List the example specs, or print the one with this NAME."""
+    from nngraph import gallery
+
     if name:
         terminal.say(gallery.entry(name).text, nl=False)
         return
@@ -32,6 +33,8 @@ def new(name: str, folder: Path) -> None:
 
     A file that you have changed is never replaced. The copy is set up for completion in an editor.
     """
+    from nngraph import gallery
+
     entry, written = gallery.entry(name), gallery.copy(name, folder)
     terminal.say(f"Wrote {', '.join(map(str, written))}\n\n{entry.comment}\n")
     for command in [f"cd {shlex.quote(str(folder))}"] * (folder != Path()) + entry.commands:

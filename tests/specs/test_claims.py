@@ -195,6 +195,12 @@ def test_maxcut(net):
         assert (maxcut.cut(net, result) == 288) == is_best
 
 
+def test_the_maxcut_script_counts_unweighted_edges(tmp_path):
+    (tmp_path / "ring.csv").write_text("from,to\na,b\nb,c\nc,d\nd,e\ne,a\n")
+    net = maxcut.network(tmp_path / "ring.csv")
+    assert maxcut.cut(net, net.run(ticks=1000)) == 4
+
+
 def test_lesion_recall(net):
     net.fit()
     for damaged in (lesion_recall.without_connections, lesion_recall.without_neurons):
