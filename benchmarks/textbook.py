@@ -86,7 +86,7 @@ def batches_of_tours(path: Path, seeds: range = range(20)) -> list[np.ndarray]:
 
 
 def nrmse84(seed: int, trials: int = 50) -> float:
-    """The rms error 84 ticks after the teacher stops, over the series' deviation, on a series not trained on."""
+    """The rms error after 84 free ticks, over the deviation of a series that was not trained on."""
     echo = script("mackey_glass")
     net = nngraph.load(echo.SPEC, seed)
     net.fit()
