@@ -29,8 +29,10 @@ class Competition(Session):
         method = self._method(layout.SGD if epochs else layout.MEASURE, batch == 1)
         coordinates, period = positions(node)
         is_whole = phase.batch == "all"
-        rate = 1.0 if is_whole else Schedule(start=0.5, end=0.01)
-        radius = Schedule(start=max(np.ptp(coordinates, axis=0).max() / 2, 0.5), end=0.5)
+        # A neuron remembers about 1 / rate samples, so the fewer it wins, the higher the rate can stay.
+        last_rate = float(np.clip(0.3 * node.size / samples.size, 0.01, 0.3))
+        rate = 1.0 if is_whole else Schedule(start=0.5, end=last_rate)
+        radius = Schedule(start=max(np.ptp(coordinates, axis=0).max() / 2, 0.5), end=0.1)
         stage = int(plan.stage_of[plan.row[node.start]])
         if phase.normalize and not _is_dense(plan, stage):
             raise Error("needs all-to-all edges into the map, of 16 connections or more.", ("normalize",))

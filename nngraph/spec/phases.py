@@ -94,7 +94,7 @@ class Kohonen(Iterative):
 
     rule: Literal["kohonen"] = Field(description="The rule's name.")
     radius: Scheduled | None = Field(
-        None, description="The neighbourhood's radius on the grid. Default: from half the map's width to 0.5."
+        None, description="The neighbourhood's radius on the grid. Default: from half the map's width to 0.1."
     )
     neighborhood: Literal["gaussian", "bubble", "mexican_hat"] = Field(
         "gaussian", description="How the pull falls off with grid distance from the best match."

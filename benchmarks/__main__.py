@@ -1,0 +1,52 @@
+"""Races nngraph against its peers: ``python -m benchmarks [WORKLOAD...]``. Needs the `bench` extra."""
+
+import os
+from importlib import import_module
+
+import click
+
+# These hold OpenBLAS to an old kernel, which would slow the peers. They are read when NumPy is imported.
+for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(variable, None)
+
+WORKLOADS = {
+    "online": "layered.online",
+    "adam-small": "layered.adam_small",
+    "adam-large": "layered.adam_large",
+    "irregular": "irregular.run",
+    "irregular-train": "irregular.train",
+    "irregular-start": "irregular.start",
+    "reservoir": "loops.reservoir",
+    "hopfield": "loops.hopfield",
+    "annealing": "loops.annealing",
+    "kohonen": "local.kohonen",
+    "cmac": "local.cmac",
+    "call": "layered.one_call",
+}
+
+
+def duration(seconds: float) -> str:
+    unit, size = next(pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 0)) if seconds >= pair[1])
+    return f"{seconds / (size or 1e-9):.3g} {unit}"
+
+
+@click.command(help=__doc__)
+@click.argument("workloads", nargs=-1, type=click.Choice(list(WORKLOADS)))
+@click.option("--scale", "scales", multiple=True, default=[1.0], help="Times the connections. May be repeated.")
+@click.option("--dtype", "dtypes", multiple=True, default=["float32"], type=click.Choice(["float32", "float64"]))
+def main(workloads: tuple[str, ...], scales: tuple[float, ...], dtypes: tuple[str, ...]) -> None:
+    import jax
+
+    print("| Workload | Precision | nngraph | Peers, each with its time ÷ ours |\n|---|---|---|---|")
+    for name in workloads or WORKLOADS:
+        module, function = WORKLOADS[name].split(".")
+        for dtype, scale in ((dtype, scale) for dtype in dtypes for scale in scales):
+            jax.config.update("jax_enable_x64", dtype == "float64")
+            race = getattr(import_module(f"benchmarks.{module}"), function)(scale, dtype)
+            times = race.run()
+            ours = times.pop("nngraph")
+            peers = [f"{peer} {duration(time)} ({time / ours:.1f}×)" for peer, time in sorted(times.items(), key=lambda item: item[1])]
+            print(f"| {race.title} | {dtype} | {duration(ours)} a {race.unit} | {'; '.join(peers)} |", flush=True)
+
+
+main()

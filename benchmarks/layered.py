@@ -1,0 +1,231 @@
+"""Multilayer perceptrons: online BP, Adam, and a single call."""
+
+import ctypes
+import ctypes.util
+import warnings
+from itertools import pairwise
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import torch
+
+import nngraph
+from benchmarks.race import Entrant, Race, network, trainer
+
+Layers = list[tuple[np.ndarray, np.ndarray]]
+
+
+def _perceptron(sizes: list[int], hidden: str, output: str, dtype: str) -> tuple[nngraph.Network, Layers]:
+    """The network, and each layer's weights and biases."""
+    names = ["x", *(f"h{k}" for k in range(len(sizes) - 2)), "y"]
+    nodes = {name: {"size": size, "activation": hidden} for name, size in zip(names, sizes, strict=True)}
+    nodes["x"]["activation"], nodes["y"]["activation"] = "linear", output
+    net = network(nodes, [{"from": a, "to": b} for a, b in pairwise(names)], dtype)
+    return net, [(np.ascontiguousarray(net.weights(a, b)), -net.thresholds(b)) for a, b in pairwise(names)]
+
+
+def _forward(layers: Any, x: Any, hidden: Any) -> Any:
+    """The last layer's net input."""
+    for w, b in layers[:-1]:
+        x = hidden(x @ w + b)
+    return x @ layers[-1][0] + layers[-1][1]
+
+
+def _torch(layers: Layers, loss: Any, optimizer: Any, X: Any, Y: Any, batch: int) -> Any:
+    inputs, targets = torch.from_numpy(X), torch.from_numpy(Y)
+
+    def do(count: int) -> Any:
+        own = [[torch.tensor(part, requires_grad=True) for part in layer] for layer in layers]
+        stepper = optimizer([part for layer in own for part in layer])
+        for first in range(0, count * batch, batch):
+            stepper.zero_grad()
+            loss(own, inputs[first : first + batch], targets[first : first + batch]).backward()
+            stepper.step()
+        return own[-1][0].detach().numpy()
+
+    return do
+
+
+def _scikit_learn(model: Any, layers: Layers, X: Any, Y: Any, batch: int) -> Any:
+    warnings.filterwarnings("ignore", module="sklearn")
+    sizes = [len(b) for _, b in layers[:-1]]
+    model.set_params(hidden_layer_sizes=sizes, alpha=0, batch_size=batch, shuffle=False, max_iter=1, warm_start=True)
+    model.fit(X[:100], Y[:100])
+
+    def do(count: int) -> Any:
+        model.coefs_, model.intercepts_ = ([layer[k].copy() for layer in layers] for k in (0, 1))
+        return model.fit(X[: count * batch], Y[: count * batch]).coefs_[-1]
+
+    return do
+
+
+def _fann(layers: Layers, X: Any, Y: Any, rate: float, momentum: float) -> Any:
+    """FANN's incremental training, through its C library; None if that is not installed."""
+    path = ctypes.util.find_library("floatfann" if X.dtype == np.float32 else "doublefann")
+    if not path:
+        return None
+    fann, pointer, real = ctypes.CDLL(path), ctypes.c_void_p, np.ctypeslib.as_ctypes_type(X.dtype)
+    fann.fann_create_standard.restype = fann.fann_create_train.restype = pointer
+    sizes = [X.shape[1], *(len(b) for _, b in layers)]
+    link = np.dtype([("source", "u4"), ("target", "u4"), ("weight", X.dtype)])
+    data = pointer(fann.fann_create_train(len(X), X.shape[1], Y.shape[1]))
+
+    class Table(ctypes.Structure):
+        _fields_ = [
+            ("errors", ctypes.c_int), ("log", pointer), ("message", pointer),
+            ("rows", ctypes.c_uint), ("inputs", ctypes.c_uint), ("outputs", ctypes.c_uint),
+            ("x", ctypes.POINTER(pointer)), ("y", ctypes.POINTER(pointer)),
+        ]  # fmt: skip
+
+    table = ctypes.cast(data, ctypes.POINTER(Table)).contents
+    ctypes.memmove(table.x[0], X.ctypes.data, X.nbytes)
+    ctypes.memmove(table.y[0], Y.ctypes.data, Y.nbytes)
+
+    def do(count: int) -> Any:
+        net = pointer(fann.fann_create_standard(len(sizes), *sizes))
+        fann.fann_set_activation_function_hidden(net, 3)  # FANN_SIGMOID
+        fann.fann_set_activation_function_output(net, 0)  # FANN_LINEAR
+        fann.fann_set_activation_steepness_hidden(net, real(0.5))
+        fann.fann_set_activation_steepness_output(net, real(1))
+        fann.fann_set_training_algorithm(net, 0)  # FANN_TRAIN_INCREMENTAL
+        fann.fann_set_train_error_function(net, 0)  # FANN_ERRORFUNC_LINEAR
+        fann.fann_set_learning_rate(net, ctypes.c_float(rate))
+        fann.fann_set_learning_momentum(net, ctypes.c_float(momentum))
+        # Its weights lie target by target, each with its bias last; the setter that takes them all is quadratic.
+        links = np.zeros(fann.fann_get_total_connections(net), link)
+        fann.fann_get_connection_array(net, pointer(links.ctypes.data))
+        links["weight"] = np.concatenate([np.vstack(layer).T.ravel() for layer in layers])
+        fann.fann_set_weight_array(net, pointer(links.ctypes.data), len(links))
+        table.rows = count
+        fann.fann_train_epoch(net, data)
+        fann.fann_get_connection_array(net, pointer(links.ctypes.data))
+        fann.fann_destroy(net)
+        return links["weight"][-(sizes[-2] + 1) * sizes[-1] :].reshape(sizes[-1], -1).T[:-1]
+
+    return do
+
+
+def online(scale: float, dtype: str) -> Race:
+    from sklearn.neural_network import MLPRegressor
+
+    sizes, rate, momentum = [round(size * scale**0.5) for size in (16, 32, 4)], 0.005, 0.9
+    net, layers = _perceptron(sizes, "sigmoid", "linear", dtype)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200_000, sizes[0])).astype(dtype)
+    Y = np.tanh(X @ rng.normal(0, 0.3, (sizes[0], sizes[-1]))).astype(dtype)
+    options = {"rule": "backprop", "rate": rate, "momentum": momentum, "epochs": 1, "shuffle": False}
+    ours = trainer(net, lambda n: net.fit(X[:n], Y[:n], **options), lambda: net.weights("h0", "y"))
+
+    def loss(own: Any, x: Any, y: Any, sigmoid: Any = jax.nn.sigmoid) -> Any:
+        return ((_forward(own, x, sigmoid) - y) ** 2).sum() / 2
+
+    def step(carry: Any, sample: Any) -> Any:
+        own, velocity = carry
+        velocity = jax.tree.map(lambda v, g: momentum * v - rate * g, velocity, jax.grad(loss)(own, *sample))
+        return (jax.tree.map(jnp.add, own, velocity), velocity), None
+
+    scan = jax.jit(lambda *data: jax.lax.scan(step, (layers, jax.tree.map(np.zeros_like, layers)), data)[0][0][-1][0])
+    on_device = {n: (jnp.asarray(X[:n]), jnp.asarray(Y[:n])) for n in (300, 50_000)}
+    regressor = MLPRegressor(activation="logistic", solver="sgd", learning_rate_init=rate, nesterovs_momentum=False)
+    by_torch = _torch(
+        layers, lambda *a: loss(*a, torch.sigmoid), lambda own: torch.optim.SGD(own, rate, momentum), X, Y, 1
+    )
+    peers = {
+        "JAX": Entrant(lambda n: scan(*on_device[n]), 50_000),
+        "scikit-learn": Entrant(_scikit_learn(regressor, layers, X, Y, 1), 1000),
+        "PyTorch": Entrant(by_torch, 500),
+    }
+    if by_fann := _fann(layers, X, Y, rate, momentum):
+        peers["FANN"] = Entrant(by_fann, len(X))
+    title = f"Online BP with momentum, {'-'.join(map(str, sizes))}"
+    return Race(title, "sample", Entrant(ours, len(X)), peers, checked=300)
+
+
+def _adam(sizes: list[int], batch: int, steps: int, dtype: str) -> Race:
+    from sklearn.neural_network import MLPClassifier
+
+    net, layers = _perceptron(sizes, "relu", "softmax", dtype)
+    rng, rate = np.random.default_rng(0), 0.001
+    X = rng.normal(size=(steps * batch, sizes[0])).astype(dtype)
+    labels = (X @ rng.normal(size=(sizes[0], sizes[-1]))).argmax(axis=1)
+    Y, passes = np.eye(sizes[-1], dtype=dtype)[labels], 5
+    options = {"rule": "backprop", "optimizer": "adam", "loss": "cross_entropy", "batch": batch, "shuffle": False}
+
+    def fit(n: int) -> None:
+        net.fit(X[: n * batch], Y[: n * batch], rate=rate, epochs=max(n // steps, 1), **options)
+
+    def loss(own: Any, x: Any, y: Any) -> Any:
+        return -(jax.nn.log_softmax(_forward(own, x, jax.nn.relu)) * y).sum() / batch
+
+    def step(carry: Any, data: Any) -> Any:
+        own, mean, square, t = carry
+        g = jax.grad(loss)(own, *data)
+        mean = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, mean, g)
+        square = jax.tree.map(lambda v, g: 0.999 * v + 0.001 * g * g, square, g)
+        pace, unbias = rate / (1 - 0.9**t), 1 / jnp.sqrt(1 - 0.999**t)
+        own = jax.tree.map(lambda p, m, v: p - pace * m / (jnp.sqrt(v) * unbias + 1e-8), own, mean, square)
+        return (own, mean, square, t + 1), None
+
+    zeros = jax.tree.map(np.zeros_like, layers)
+    scan = jax.jit(lambda *data: jax.lax.scan(step, (layers, zeros, zeros, np.ones((), dtype)), data)[0][0][-1][0])
+    on_device = {n: [jnp.asarray(part[: n * batch].reshape(n, batch, -1)) for part in (X, Y)] for n in (5, steps)}
+    by_torch = _torch(
+        layers,
+        lambda own, x, y: torch.nn.functional.cross_entropy(_forward(own, x, torch.relu), y),
+        lambda own: torch.optim.Adam(own, rate, fused=True),
+        *(X, labels, batch),
+    )
+    peers = {
+        "JAX": Entrant(lambda n: scan(*on_device[n]), steps),
+        "PyTorch": Entrant(by_torch, steps // 2),
+        "scikit-learn": Entrant(_scikit_learn(MLPClassifier(), layers, X, labels, batch), steps // 2),
+    }
+    ours = Entrant(trainer(net, fit, lambda: net.weights(f"h{len(sizes) - 3}", "y")), passes * steps)
+    return Race(f"Adam, {'-'.join(map(str, sizes))}, batch {batch}", "step", ours, peers, checked=5)
+
+
+def adam_small(scale: float, dtype: str) -> Race:
+    return _adam([round(64 * scale**0.5)] * 3 + [10], 32, 1000, dtype)
+
+
+def adam_large(scale: float, dtype: str) -> Race:
+    return _adam([round(784 * scale**0.5), round(128 * scale**0.5), 10], 64, 200, dtype)
+
+
+def one_call(scale: float, dtype: str) -> Race:
+    import onnxruntime
+    from onnx import helper, numpy_helper
+
+    sizes = [round(size * scale**0.5) for size in (16, 32, 4)]
+    net, [(w0, b0), (w1, b1)] = _perceptron(sizes, "tanh", "linear", dtype)
+    x = np.random.default_rng(0).normal(size=sizes[0]).astype(dtype)
+    kind, feed = helper.np_dtype_to_tensor_dtype(x.dtype), {"x": x[None]}
+    graph = helper.make_graph(
+        [
+            helper.make_node("Gemm", ["x", "w0", "b0"], ["s"]),
+            helper.make_node("Tanh", ["s"], ["h"]),
+            helper.make_node("Gemm", ["h", "w1", "b1"], ["y"]),
+        ],
+        "layers",
+        [helper.make_tensor_value_info("x", kind, [1, sizes[0]])],
+        [helper.make_tensor_value_info("y", kind, [1, sizes[-1]])],
+        [numpy_helper.from_array(value, name) for name, value in {"w0": w0, "b0": b0, "w1": w1, "b1": b1}.items()],
+    )
+    model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)])
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+
+    def repeated(call: Any) -> Entrant:
+        def do(count: int) -> Any:
+            for _ in range(count):
+                answer = call()
+            return answer
+
+        return Entrant(do, 2000)
+
+    peers = {
+        "NumPy": repeated(lambda: np.tanh(x @ w0 + b0) @ w1 + b1),
+        "ONNX Runtime": repeated(lambda: session.run(["y"], feed)),
+    }
+    return Race(f"One call, {'-'.join(map(str, sizes))}", "call", repeated(lambda: net(x)), peers)

@@ -1,0 +1,89 @@
+"""Networks with feedback: a reservoir, a memory, and annealing."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_array, csr_array
+
+from benchmarks.race import Entrant, Race, network
+
+
+def reservoir(scale: float, dtype: str) -> Race:
+    from reservoirpy.nodes import Reservoir
+
+    size = round(1000 * scale**0.5)
+    nodes = {"x": {}, "y": {"size": size, "activation": "tanh", "leak": 0.3, "spectral_radius": 0.9}}
+    edges = [{"from": "x", "to": "y", "weight": {"uniform": [-1, 1]}}, {"from": "y", "to": "y", "connect": {"random": 0.02}}]
+    net, X = network(nodes, edges, dtype), np.random.default_rng(0).normal(size=(2000, 1)).astype(dtype)
+    peer = Reservoir(W=csr_array(net.weights("y", "y").T), Win=net.weights("x", "y").T, lr=0.3, dtype=X.dtype.type)
+
+    def by_reservoirpy(n: int) -> Any:
+        peer.state = {"out": np.zeros(size, dtype)}
+        return peer.run(X[:n])
+
+    peer.run(X[:2])
+    ours = Entrant(lambda n: net.simulate(X[:n]).outputs, len(X))
+    return Race(f"Reservoir of {size:,} at 2%", "tick", ours, {"ReservoirPy": Entrant(by_reservoirpy, len(X))})
+
+
+def hopfield(scale: float, dtype: str) -> Race:
+    from hopfieldnetwork import HopfieldNetwork
+
+    size, rng = round(1024 * scale**0.5), np.random.default_rng(0)
+    patterns = rng.choice([-1, 1], (size // 25, size)).astype(dtype)
+    probes = patterns[np.arange(80) % len(patterns)] * rng.choice([-1, 1], (80, size), p=[0.1, 0.9]).astype(dtype)
+    nodes, edges = {"y": {"size": size, "activation": "sign"}}, [{"from": "y", "to": "y", "connect": "others"}]
+    net = network(nodes, edges, dtype, dynamics={"update": "serial"})
+    net.fit(patterns, rule="hebb")
+    w, peer = np.ascontiguousarray(net.weights("y", "y")), HopfieldNetwork(size)
+    peer.w = w
+
+    def by_numpy(n: int) -> Any:
+        x, before = probes[:n].T.copy(), None
+        while before is None or (x != before).any():
+            before = x.copy()
+            for i in range(size):
+                x[i] = np.where(w[i] @ x >= 0, 1, -1)
+        return x.T
+
+    def recall(probe: Any) -> Any:
+        peer.set_initial_neurons_state(probe.copy())
+        peer.update_neurons(0, "async", run_max=True)
+        return peer.S
+
+    peers = {"NumPy": Entrant(by_numpy, 80), "hopfieldnetwork": Entrant(lambda n: [*map(recall, probes[:n])], 4)}
+    return Race(f"Serial Hopfield, {size:,} neurons, 80 probes", "probe", Entrant(lambda n: net(probes[:n]), 80), peers)
+
+
+def _cut_problem(scale: float) -> tuple[str, int, np.ndarray]:
+    """G22 where its file is at hand, else a random graph of the same degree."""
+    path, size = Path(os.environ.get("NNGRAPH_DATA", ""), "G22.txt"), round(2000 * scale)
+    if scale == 1 and path.exists():
+        return "G22", size, np.loadtxt(path, int, skiprows=1)[:, :2] - 1
+    ends = np.unique(np.sort(np.random.default_rng(0).integers(size, size=(10 * size, 2))), axis=0)
+    return f"a random graph of {size:,}", size, ends[ends[:, 0] != ends[:, 1]]
+
+
+def annealing(scale: float, dtype: str) -> Race:
+    import dimod
+    from dwave.samplers import SimulatedAnnealingSampler
+
+    name, size, ends = _cut_problem(scale)
+    weights = coo_array((-np.ones(len(ends)), tuple(ends.T)), shape=(size, size))
+    edges = [{"from": "y", "to": "y", "weight": weights, "symmetric": True}]
+    net = network({"y": {"size": size, "activation": "sign"}}, edges, dtype, dynamics={"update": "serial"})
+    starts, cooling = np.random.default_rng(0).choice([-1, 1], (32, size)), {"start": 3.5, "end": 0.2, "decay": "linear"}
+    model = dimod.BinaryQuadraticModel.from_ising({}, {(a, b): 1 for a, b in ends.tolist()})
+
+    def mean_cut(x: Any) -> float:
+        return float((x[:, ends[:, 0]] != x[:, ends[:, 1]]).sum(axis=1).mean())
+
+    def by_dwave(_: int) -> float:
+        samples = SimulatedAnnealingSampler().sample(model, num_reads=32, num_sweeps=1000, seed=0)
+        return mean_cut(samples.record.sample[:, np.argsort(list(samples.variables))])
+
+    ours = Entrant(lambda _: mean_cut(net.run(starts, ticks=1000, temperature=cooling).outputs), 1)
+    title, peers = f"Annealing {name}, 32 × 1,000 sweeps", {"dwave-samplers": Entrant(by_dwave, 1)}
+    return Race(title, "run", ours, peers, agree=lambda cut, theirs: cut >= theirs, rounds=2)

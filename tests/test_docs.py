@@ -1,0 +1,58 @@
+"""Every example in the manual runs, page by page and top to bottom, in a folder with a copy of specs/.
+
+A `python` block is executed. In a `console` block each ``$ nngraph ...`` is run, and must print the lines that
+follow it. A `yaml` block that opens with ``# NAME.yaml``, or a block fenced as ``csv NAME.csv``, is saved first.
+"""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from nngraph.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def run_console(text):
+    for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
+        program, *words = shlex.split(command, comments=True)
+        if program == "cd":
+            yield words[0]
+            continue
+        assert program == "nngraph"
+        result = CliRunner().invoke(main, words, catch_exceptions=False)
+        assert result.exit_code == 0 or shown.strip(), f"{command}\n{result.output}"
+        printed = " ".join(result.output.split())
+        for line in shown.splitlines():
+            assert all(" ".join(part.split()) in printed for part in line.split("...")), f"{command}\n{result.output}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "specs", tmp_path / "specs")
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "example"}
+    for kind, title, text in re.findall(r"^```(\w*) *(\S*)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL):
+        if named := title or (kind == "yaml" and re.match(r"# (\S+\.yaml)\n", text)):
+            Path(title or named[1]).write_text(text, "utf-8")
+        elif kind == "python":
+            exec(compile(text, page.name, "exec"), names)
+        elif kind == "console":
+            for folder in run_console(text):
+                monkeypatch.chdir(folder)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    links = re.findall(r'(?:\]\(|src=")(?!https?:)([^)"#]+)', page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
