@@ -26,9 +26,17 @@ def demo() -> None:
     """Train, run and draw XOR, a CMAC and a Hopfield memory."""
     install(".")
     (ROOT / "out").mkdir(exist_ok=True)
-    for name, data in {"xor": "specs/xor.csv", "cmac": "-x 0.25,0 -x 0.25,0.5", "hopfield": "specs/probes.csv"}.items():
+    for name, data in {
+        "xor": "specs/xor.csv",
+        "cmac": "-x 0.25,0 -x 0.25,0.5",
+        "hopfield": "specs/probes.csv",
+    }.items():
         trained = f"out/{name}.yaml"
-        for command in f"train specs/{name}.yaml -o {trained}", f"run {trained} {data}", f"draw {trained} -o out/{name}.svg":
+        for command in (
+            f"train specs/{name}.yaml -o {trained}",
+            f"run {trained} {data}",
+            f"draw {trained} -o out/{name}.svg",
+        ):
             print(f"\n$ nngraph {command}", flush=True)
             python("-m", "nngraph", *command.split())
 

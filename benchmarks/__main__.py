@@ -26,14 +26,20 @@ WORKLOADS = {
 
 
 def duration(seconds: float) -> str:
-    unit, size = next(pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 0)) if seconds >= pair[1])
+    unit, size = next(
+        pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 0)) if seconds >= pair[1]
+    )
     return f"{seconds / (size or 1e-9):.3g} {unit}"
 
 
 @click.command(help=__doc__)
 @click.argument("workloads", nargs=-1, type=click.Choice(list(WORKLOADS)))
-@click.option("--scale", "scales", multiple=True, default=[1.0], help="Times the connections. May be repeated.")
-@click.option("--dtype", "dtypes", multiple=True, default=["float32"], type=click.Choice(["float32", "float64"]))
+@click.option(
+    "--scale", "scales", multiple=True, default=[1.0], help="Times the connections. May be repeated."
+)
+@click.option(
+    "--dtype", "dtypes", multiple=True, default=["float32"], type=click.Choice(["float32", "float64"])
+)
 def main(workloads: tuple[str, ...], scales: tuple[float, ...], dtypes: tuple[str, ...]) -> None:
     import jax
 
@@ -45,8 +51,14 @@ def main(workloads: tuple[str, ...], scales: tuple[float, ...], dtypes: tuple[st
             race = getattr(import_module(f"benchmarks.{module}"), function)(scale, dtype)
             times = race.run()
             ours = times.pop("nngraph")
-            peers = [f"{peer} {duration(time)} ({time / ours:.1f}×)" for peer, time in sorted(times.items(), key=lambda item: item[1])]
-            print(f"| {race.title} | {dtype} | {duration(ours)} a {race.unit} | {'; '.join(peers)} |", flush=True)
+            peers = [
+                f"{peer} {duration(time)} ({time / ours:.1f}×)"
+                for peer, time in sorted(times.items(), key=lambda item: item[1])
+            ]
+            print(
+                f"| {race.title} | {dtype} | {duration(ours)} a {race.unit} | {'; '.join(peers)} |",
+                flush=True,
+            )
 
 
 main()

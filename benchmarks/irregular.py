@@ -29,9 +29,12 @@ class Tangle:
         order = level.argsort(kind="stable")
         rank, rows = order.argsort(), order[INPUTS:] - INPUTS
         self.outputs, ends = rank[-OUTPUTS:], np.bincount(level).cumsum()
-        self.levels = [(int(a), int(b), rank[self.sources[rows[a - INPUTS : b - INPUTS]]]) for a, b in pairwise(ends)]
+        self.levels = [
+            (int(a), int(b), rank[self.sources[rows[a - INPUTS : b - INPUTS]]]) for a, b in pairwise(ends)
+        ]
         self.values = [
-            (self.weights[rows[a - INPUTS : b - INPUTS]], np.zeros((b - a, 1), dtype)) for a, b, _ in self.levels
+            (self.weights[rows[a - INPUTS : b - INPUTS]], np.zeros((b - a, 1), dtype))
+            for a, b, _ in self.levels
         ]
         self.X = rng.normal(size=(200 * BATCH, INPUTS)).astype(dtype)
         self.Y = np.tanh(self.X[:, :OUTPUTS])
@@ -46,7 +49,13 @@ class Tangle:
                 "outputs": [f"n.{len(self.sources) - OUTPUTS}:{len(self.sources)}"],
                 "nodes": {"x": {"size": INPUTS}, "n": {"size": len(self.sources), "activation": "tanh"}},
                 "edges": [
-                    {"from": ["x", "n"], "to": "n", "connect": {"pairs": pairs}, "weight": self.weights.ravel(), "delay": 0}
+                    {
+                        "from": ["x", "n"],
+                        "to": "n",
+                        "connect": {"pairs": pairs},
+                        "weight": self.weights.ravel(),
+                        "delay": 0,
+                    }
                 ],
             }
         )
@@ -94,7 +103,10 @@ def run(scale: float, dtype: str) -> Race:
             np.tanh(s, out=x[a:b])
         return x[graph.outputs].T
 
-    links = [list(zip(*pair, strict=True)) for pair in zip(graph.sources.tolist(), graph.weights.tolist(), strict=True)]
+    links = [
+        list(zip(*pair, strict=True))
+        for pair in zip(graph.sources.tolist(), graph.weights.tolist(), strict=True)
+    ]
     evaluations = [(i, math.tanh, sum, 0, 1, own) for i, own in enumerate(links, INPUTS)]
     evolved = neat.nn.FeedForwardNetwork(range(INPUTS), range(graph.size - OUTPUTS, graph.size), evaluations)
     jitted, values = jax.jit(graph.by_jax), jax.device_put(graph.values)
@@ -103,7 +115,12 @@ def run(scale: float, dtype: str) -> Race:
         "JAX": Entrant(lambda _: jitted(values, X), len(X)),
         "neat-python": Entrant(lambda n: [evolved.activate(row) for row in X[:n].tolist()], 16),
     }
-    return Race(f"Irregular graph, {graph.name}, 1,024 samples", "sample", Entrant(lambda n: net(X[:n]), len(X)), peers)
+    return Race(
+        f"Irregular graph, {graph.name}, 1,024 samples",
+        "sample",
+        Entrant(lambda n: net(X[:n]), len(X)),
+        peers,
+    )
 
 
 def train(scale: float, dtype: str) -> Race:

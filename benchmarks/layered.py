@@ -51,7 +51,9 @@ def _torch(layers: Layers, loss: Any, optimizer: Any, X: Any, Y: Any, batch: int
 def _scikit_learn(model: Any, layers: Layers, X: Any, Y: Any, batch: int) -> Any:
     warnings.filterwarnings("ignore", module="sklearn")
     sizes = [len(b) for _, b in layers[:-1]]
-    model.set_params(hidden_layer_sizes=sizes, alpha=0, batch_size=batch, shuffle=False, max_iter=1, warm_start=True)
+    model.set_params(
+        hidden_layer_sizes=sizes, alpha=0, batch_size=batch, shuffle=False, max_iter=1, warm_start=True
+    )
     model.fit(X[:100], Y[:100])
 
     def do(count: int) -> Any:
@@ -126,9 +128,13 @@ def online(scale: float, dtype: str) -> Race:
         velocity = jax.tree.map(lambda v, g: momentum * v - rate * g, velocity, jax.grad(loss)(own, *sample))
         return (jax.tree.map(jnp.add, own, velocity), velocity), None
 
-    scan = jax.jit(lambda *data: jax.lax.scan(step, (layers, jax.tree.map(np.zeros_like, layers)), data)[0][0][-1][0])
+    scan = jax.jit(
+        lambda *data: jax.lax.scan(step, (layers, jax.tree.map(np.zeros_like, layers)), data)[0][0][-1][0]
+    )
     on_device = {n: (jnp.asarray(X[:n]), jnp.asarray(Y[:n])) for n in (300, 50_000)}
-    regressor = MLPRegressor(activation="logistic", solver="sgd", learning_rate_init=rate, nesterovs_momentum=False)
+    regressor = MLPRegressor(
+        activation="logistic", solver="sgd", learning_rate_init=rate, nesterovs_momentum=False
+    )
     by_torch = _torch(
         layers, lambda *a: loss(*a, torch.sigmoid), lambda own: torch.optim.SGD(own, rate, momentum), X, Y, 1
     )
@@ -151,7 +157,13 @@ def _adam(sizes: list[int], batch: int, steps: int, dtype: str) -> Race:
     X = rng.normal(size=(steps * batch, sizes[0])).astype(dtype)
     labels = (X @ rng.normal(size=(sizes[0], sizes[-1]))).argmax(axis=1)
     Y, passes = np.eye(sizes[-1], dtype=dtype)[labels], 5
-    options = {"rule": "backprop", "optimizer": "adam", "loss": "cross_entropy", "batch": batch, "shuffle": False}
+    options = {
+        "rule": "backprop",
+        "optimizer": "adam",
+        "loss": "cross_entropy",
+        "batch": batch,
+        "shuffle": False,
+    }
 
     def fit(n: int) -> None:
         net.fit(X[: n * batch], Y[: n * batch], rate=rate, epochs=max(n // steps, 1), **options)
@@ -169,8 +181,12 @@ def _adam(sizes: list[int], batch: int, steps: int, dtype: str) -> Race:
         return (own, mean, square, t + 1), None
 
     zeros = jax.tree.map(np.zeros_like, layers)
-    scan = jax.jit(lambda *data: jax.lax.scan(step, (layers, zeros, zeros, np.ones((), dtype)), data)[0][0][-1][0])
-    on_device = {n: [jnp.asarray(part[: n * batch].reshape(n, batch, -1)) for part in (X, Y)] for n in (5, steps)}
+    scan = jax.jit(
+        lambda *data: jax.lax.scan(step, (layers, zeros, zeros, np.ones((), dtype)), data)[0][0][-1][0]
+    )
+    on_device = {
+        n: [jnp.asarray(part[: n * batch].reshape(n, batch, -1)) for part in (X, Y)] for n in (5, steps)
+    }
     by_torch = _torch(
         layers,
         lambda own, x, y: torch.nn.functional.cross_entropy(_forward(own, x, torch.relu), y),
@@ -211,7 +227,10 @@ def one_call(scale: float, dtype: str) -> Race:
         "layers",
         [helper.make_tensor_value_info("x", kind, [1, sizes[0]])],
         [helper.make_tensor_value_info("y", kind, [1, sizes[-1]])],
-        [numpy_helper.from_array(value, name) for name, value in {"w0": w0, "b0": b0, "w1": w1, "b1": b1}.items()],
+        [
+            numpy_helper.from_array(value, name)
+            for name, value in {"w0": w0, "b0": b0, "w1": w1, "b1": b1}.items()
+        ],
     )
     model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)])
     session = onnxruntime.InferenceSession(model.SerializeToString())

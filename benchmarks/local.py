@@ -22,7 +22,9 @@ def kohonen(scale: float, dtype: str) -> Race:
     def step(w: Any, x: Any) -> Any:
         gaps = x[:, None] - w
         best = jnp.argmin((gaps**2).sum(axis=0))
-        return w + rate * jnp.exp(((grid - grid[:, best, None]) ** 2).sum(axis=0) / (-2 * radius**2)) * gaps, None
+        return w + rate * jnp.exp(
+            ((grid - grid[:, best, None]) ** 2).sum(axis=0) / (-2 * radius**2)
+        ) * gaps, None
 
     def by_minisom(n: int) -> Any:
         peer = MiniSom(side, side, 16, radius, rate, decay_function=lambda value, t, last: value)
@@ -45,10 +47,15 @@ def cmac(scale: float, dtype: str) -> Race:
     X = np.random.default_rng(0).random((500_000, 4)).astype(dtype)
     Y, cells = np.sin(3 * X).prod(axis=1), (resolution + 1) ** 4
     shifts = (np.outer(np.arange(tilings), [1, 3, 5, 7]) % tilings / tilings).astype(dtype)
-    strides, firsts = (resolution + 1) ** np.arange(3, -1, -1, dtype="i4"), cells * np.arange(tilings, dtype="i4")
+    strides, firsts = (
+        (resolution + 1) ** np.arange(3, -1, -1, dtype="i4"),
+        cells * np.arange(tilings, dtype="i4"),
+    )
 
     def active(x: Any) -> Any:
-        return ((x.clip(0, 1)[..., None, :] * resolution + shifts).astype("i4") * strides).sum(axis=-1) + firsts
+        return ((x.clip(0, 1)[..., None, :] * resolution + shifts).astype("i4") * strides).sum(
+            axis=-1
+        ) + firsts
 
     def step(w: Any, sample: Any) -> Any:
         own, y = sample
@@ -63,6 +70,8 @@ def cmac(scale: float, dtype: str) -> Race:
 
     scan = jax.jit(lambda x, y: jax.lax.scan(step, jnp.zeros(cells * tilings, dtype), (active(x), y))[0])
     options = {"rule": "delta", "rate": rate, "epochs": 1, "shuffle": False}
-    ours = trainer(net, lambda n: net.fit(X[:n], Y[:n], **options), lambda: net.core.edges[1].weights[:, 0].copy())
+    ours = trainer(
+        net, lambda n: net.fit(X[:n], Y[:n], **options), lambda: net.core.edges[1].weights[:, 0].copy()
+    )
     peers = {"JAX": Entrant(lambda n: scan(X[:n], Y[:n]), 100_000), "NumPy": Entrant(by_numpy, 10_000)}
     return Race(f"CMAC, 4 inputs, {tilings} tilings", "sample", Entrant(ours, len(X)), peers, checked=1000)

@@ -15,9 +15,14 @@ def reservoir(scale: float, dtype: str) -> Race:
 
     size = round(1000 * scale**0.5)
     nodes = {"x": {}, "y": {"size": size, "activation": "tanh", "leak": 0.3, "spectral_radius": 0.9}}
-    edges = [{"from": "x", "to": "y", "weight": {"uniform": [-1, 1]}}, {"from": "y", "to": "y", "connect": {"random": 0.02}}]
+    edges = [
+        {"from": "x", "to": "y", "weight": {"uniform": [-1, 1]}},
+        {"from": "y", "to": "y", "connect": {"random": 0.02}},
+    ]
     net, X = network(nodes, edges, dtype), np.random.default_rng(0).normal(size=(2000, 1)).astype(dtype)
-    peer = Reservoir(W=csr_array(net.weights("y", "y").T), Win=net.weights("x", "y").T, lr=0.3, dtype=X.dtype.type)
+    peer = Reservoir(
+        W=csr_array(net.weights("y", "y").T), Win=net.weights("x", "y").T, lr=0.3, dtype=X.dtype.type
+    )
 
     def by_reservoirpy(n: int) -> Any:
         peer.state = {"out": np.zeros(size, dtype)}
@@ -25,7 +30,9 @@ def reservoir(scale: float, dtype: str) -> Race:
 
     peer.run(X[:2])
     ours = Entrant(lambda n: net.simulate(X[:n]).outputs, len(X))
-    return Race(f"Reservoir of {size:,} at 2%", "tick", ours, {"ReservoirPy": Entrant(by_reservoirpy, len(X))})
+    return Race(
+        f"Reservoir of {size:,} at 2%", "tick", ours, {"ReservoirPy": Entrant(by_reservoirpy, len(X))}
+    )
 
 
 def hopfield(scale: float, dtype: str) -> Race:
@@ -33,8 +40,13 @@ def hopfield(scale: float, dtype: str) -> Race:
 
     size, rng = round(1024 * scale**0.5), np.random.default_rng(0)
     patterns = rng.choice([-1, 1], (size // 25, size)).astype(dtype)
-    probes = patterns[np.arange(80) % len(patterns)] * rng.choice([-1, 1], (80, size), p=[0.1, 0.9]).astype(dtype)
-    nodes, edges = {"y": {"size": size, "activation": "sign"}}, [{"from": "y", "to": "y", "connect": "others"}]
+    probes = patterns[np.arange(80) % len(patterns)] * rng.choice([-1, 1], (80, size), p=[0.1, 0.9]).astype(
+        dtype
+    )
+    nodes, edges = (
+        {"y": {"size": size, "activation": "sign"}},
+        [{"from": "y", "to": "y", "connect": "others"}],
+    )
     net = network(nodes, edges, dtype, dynamics={"update": "serial"})
     net.fit(patterns, rule="hebb")
     w, peer = np.ascontiguousarray(net.weights("y", "y")), HopfieldNetwork(size)
@@ -53,8 +65,16 @@ def hopfield(scale: float, dtype: str) -> Race:
         peer.update_neurons(0, "async", run_max=True)
         return peer.S
 
-    peers = {"NumPy": Entrant(by_numpy, 80), "hopfieldnetwork": Entrant(lambda n: [*map(recall, probes[:n])], 4)}
-    return Race(f"Serial Hopfield, {size:,} neurons, 80 probes", "probe", Entrant(lambda n: net(probes[:n]), 80), peers)
+    peers = {
+        "NumPy": Entrant(by_numpy, 80),
+        "hopfieldnetwork": Entrant(lambda n: [*map(recall, probes[:n])], 4),
+    }
+    return Race(
+        f"Serial Hopfield, {size:,} neurons, 80 probes",
+        "probe",
+        Entrant(lambda n: net(probes[:n]), 80),
+        peers,
+    )
 
 
 def _cut_problem(scale: float) -> tuple[str, int, np.ndarray]:
@@ -74,7 +94,10 @@ def annealing(scale: float, dtype: str) -> Race:
     weights = coo_array((-np.ones(len(ends)), tuple(ends.T)), shape=(size, size))
     edges = [{"from": "y", "to": "y", "weight": weights, "symmetric": True}]
     net = network({"y": {"size": size, "activation": "sign"}}, edges, dtype, dynamics={"update": "serial"})
-    starts, cooling = np.random.default_rng(0).choice([-1, 1], (32, size)), {"start": 3.5, "end": 0.2, "decay": "linear"}
+    starts, cooling = (
+        np.random.default_rng(0).choice([-1, 1], (32, size)),
+        {"start": 3.5, "end": 0.2, "decay": "linear"},
+    )
     model = dimod.BinaryQuadraticModel.from_ising({}, {(a, b): 1 for a, b in ends.tolist()})
 
     def mean_cut(x: Any) -> float:

@@ -37,7 +37,9 @@ def classifier(file: str, sizes: tuple[int, int, int], seed: int) -> tuple[float
         "y": {"size": sizes[2], "activation": "softmax"},
     }
     phase = {"rule": "backprop", "loss": "cross_entropy", "data": {"file": FOLDER / file, "test": 0.3}}
-    scores, (train, test, _) = _trained(nodes, [{"from": "x", "to": "h"}, {"from": "h", "to": "y"}], phase, seed)
+    scores, (train, test, _) = _trained(
+        nodes, [{"from": "x", "to": "h"}, {"from": "h", "to": "y"}], phase, seed
+    )
     peer = make_pipeline(StandardScaler(), MLPClassifier([sizes[1]], max_iter=2000, random_state=seed))
     peer.fit(train.inputs, train.targets.argmax(axis=1))
     return scores["test"].accuracy, peer.score(test.inputs, test.targets.argmax(axis=1))
@@ -63,14 +65,20 @@ def wheat(seed: int, epochs: int = 100) -> tuple[float, float]:
 def laser(seed: int, size: int = 300) -> tuple[float, float]:
     from reservoirpy.nodes import Reservoir, Ridge
 
-    nodes = {"x": {"scale": "minmax"}, "r": {"size": size, "activation": "tanh", "spectral_radius": 0.9}, "y": {}}
+    nodes = {
+        "x": {"scale": "minmax"},
+        "r": {"size": size, "activation": "tanh", "spectral_radius": 0.9},
+        "y": {},
+    }
     edges = [
         {"from": "x", "to": "r", "weight": {"uniform": [-1, 1]}},
         {"from": "r", "to": "r", "connect": {"random": 0.1}},
         {"from": "r", "to": "y"},
     ]
     data = {"file": FOLDER / "santafelaser.csv", "ahead": 1, "test": 0.3}
-    scores, (train, test, _) = _trained(nodes, edges, {"rule": "ridge", "rows": "ticks", "warmup": 100, "data": data}, seed)
+    scores, (train, test, _) = _trained(
+        nodes, edges, {"rule": "ridge", "rows": "ticks", "warmup": 100, "data": data}, seed
+    )
     low, spread, cut = train.inputs.min(), np.ptp(train.inputs), len(train.inputs)
     states = Reservoir(size, sr=0.9, input_connectivity=1, seed=seed).run((test.inputs - low) / spread)
     predicted = Ridge(1e-6).fit(states[:cut], train.targets, warmup=100).run(states[cut:])
@@ -82,8 +90,16 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print("| Data and measure | nngraph | Peer |\n|---|---|---|")
     for title, peer, trial in (
-        ("Iris, 4-12-3, test accuracy", "scikit-learn", lambda seed: classifier("iris.csv", (4, 12, 3), seed)),
-        ("Sonar, 60-12-2, test accuracy", "scikit-learn", lambda seed: classifier("sonar.csv", (60, 12, 2), seed)),
+        (
+            "Iris, 4-12-3, test accuracy",
+            "scikit-learn",
+            lambda seed: classifier("iris.csv", (4, 12, 3), seed),
+        ),
+        (
+            "Sonar, 60-12-2, test accuracy",
+            "scikit-learn",
+            lambda seed: classifier("sonar.csv", (60, 12, 2), seed),
+        ),
         ("Wheat seeds, 15 × 15 map, quantisation error", "MiniSom", wheat),
         ("Laser, reservoir of 300, test NRMSE", "ReservoirPy", laser),
     ):

@@ -61,10 +61,14 @@ class Race:
 def network(nodes: dict[str, Any], edges: list[dict[str, Any]], dtype: str, **top: Any) -> nngraph.Network:
     """A network whose input, if it has one, is x, and whose output is y."""
     inputs = ["x"] if "x" in nodes else []
-    return nngraph.load({"inputs": inputs, "outputs": ["y"], "nodes": nodes, "edges": edges, "dtype": dtype, **top})
+    return nngraph.load(
+        {"inputs": inputs, "outputs": ["y"], "nodes": nodes, "edges": edges, "dtype": dtype, **top}
+    )
 
 
-def trainer(net: nngraph.Network, fit: Callable[[int], Any], answer: Callable[[], Any]) -> Callable[[int], Any]:
+def trainer(
+    net: nngraph.Network, fit: Callable[[int], Any], answer: Callable[[], Any]
+) -> Callable[[int], Any]:
     """An entrant's `do` that fits from the network's first weights."""
     start = net.core.values[: net.core.trainable].copy()
 

@@ -13,7 +13,18 @@ if TYPE_CHECKING:
     from nngraph.sweeps.results import Sweep
     from nngraph.sweeps.run import sweep
 
-__all__ = ["Error", "History", "Network", "Result", "Spec", "State", "Sweep", "from_networkx", "load", "sweep"]
+__all__ = [
+    "Error",
+    "History",
+    "Network",
+    "Result",
+    "Spec",
+    "State",
+    "Sweep",
+    "from_networkx",
+    "load",
+    "sweep",
+]
 
 # Imported on first use, so that `nngraph --help` and the engine start without Pydantic and SciPy.
 _HOMES = {

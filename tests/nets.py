@@ -12,7 +12,9 @@ def network(nodes, *edges, inputs=("x",), outputs=("y",), **top):
 
 def line(weight=0, y=None, delay=None, inputs=1, **top):
     """x → y"""
-    return network({"x": {"size": inputs}, "y": y or {}}, ("x", "y", {"weight": weight, "delay": delay}), **top)
+    return network(
+        {"x": {"size": inputs}, "y": y or {}}, ("x", "y", {"weight": weight, "delay": delay}), **top
+    )
 
 
 def perceptrons(*sizes, hidden="tanh", output="linear", scale=None, **top):
@@ -26,4 +28,6 @@ def perceptrons(*sizes, hidden="tanh", output="linear", scale=None, **top):
 def memory(size, update="serial", edge=None, **node):
     """One node, y, wired to itself."""
     node = {"size": size, "activation": "sign", **node}
-    return network({"y": node}, ("y", "y", {"connect": "others", **(edge or {})}), dynamics={"update": update})
+    return network(
+        {"y": node}, ("y", "y", {"connect": "others", **(edge or {})}), dynamics={"update": update}
+    )

@@ -29,7 +29,9 @@ def run_console(text):
         assert result.exit_code == 0 or shown.strip(), f"{command}\n{result.output}"
         printed = " ".join(result.output.split())
         for line in shown.splitlines():
-            assert all(" ".join(part.split()) in printed for part in line.split("...")), f"{command}\n{result.output}"
+            assert all(" ".join(part.split()) in printed for part in line.split("...")), (
+                f"{command}\n{result.output}"
+            )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -37,7 +39,9 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "specs", tmp_path / "specs")
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
-    for kind, title, text in re.findall(r"^```(\w*) *(\S*)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL):
+    for kind, title, text in re.findall(
+        r"^```(\w*) *(\S*)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL
+    ):
         if named := title or (kind == "yaml" and re.match(r"# (\S+\.yaml)\n", text)):
             Path(title or named[1]).write_text(text, "utf-8")
         elif kind == "python":

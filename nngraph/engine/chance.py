@@ -6,6 +6,7 @@ import numpy as np
 from llvmlite import ir
 
 from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.counting import upto
 from nngraph.engine.machine import Span
 from nngraph.engine.packs import formula
 
@@ -41,7 +42,7 @@ def whole_part(real: Any) -> Any:
 @kernel
 def shuffle(order: Span, size: int, key: Any) -> None:
     """Fill `order` with a permutation of 0..size − 1."""
-    for i in range(size):
+    for i in upto(size):
         j = np.int64((mix(key, i) >> np.uint64(32)) * np.uint64(i + 1) >> np.uint64(32))
         order[i] = order[j]
         order[j] = i

@@ -10,6 +10,7 @@ import numpy as np
 
 from nngraph.engine import layout, tick
 from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.counting import upto
 from nngraph.engine.layout import CLOCK, DISTANCE, END, PLACE, SAMPLE
 from nngraph.engine.machine import (
     Code,
@@ -26,6 +27,7 @@ from nngraph.engine.machine import (
     column,
     fill,
     following,
+    one_lane,
     scheduled,
     scratch,
     spread,
@@ -59,32 +61,32 @@ def compete(
     For each axis, `grid` holds its period (infinite if it does not wrap) and then each neuron's coordinate.
     A batch moves each neuron toward the mean of its samples, weighted by the neighbourhood.
     """
-    m = assemble(code, values, constants, job, extras, work)
+    m = one_lane(assemble(code, values, constants, job, extras, work), False)
     task, stage, h, totals = m.job, stage_at(m, m.job.map_stage), scratch(m), whole(shares)
     task.finished = 0
-    for _ in range(budget):
+    for _ in upto(budget):
         count = open_batch(m, whole(order))
         rate = scheduled(m.schedules[task.heats], task.updates, 0)
         radius = scheduled(m.schedules[task.heats + 1], task.updates, 0)
         batch, is_online = whole(order) + task.position, task.batch == 1
         fill(totals, 0 if is_online else stage.size, 0.0)
-        for k in range(count):
+        for k in upto(count):
             if not _present(m, whole(inputs), batch[k]):
                 return 1
             whole(winners)[k] = winner = _match(m, stage)
             if not is_online and task.method != layout.MEASURE:
                 _neighborhood(m, stage, whole(grid), winner, radius, 1.0)
-                for i in range(0, stage.size, width(h)):
+                for i in upto(0, stage.size, width(h)):
                     store(totals, i, load(totals, i) + magnitude(load(h, i)))
         if not task.loss < np.inf:
             return 1
-        for k in range(0 if task.method == layout.MEASURE else count):
+        for k in upto(0 if task.method == layout.MEASURE else count):
             _neighborhood(m, stage, whole(grid), whole(winners)[k], radius, rate / 2)
             if not is_online:
                 _present(m, whole(inputs), batch[k])
-                for i in range(0, stage.size, width(h)):
+                for i in upto(0, stage.size, width(h)):
                     store(h, i, load(h, i) / maximum(load(totals, i), task.floor))
-            for index in range(stage.first_block, stage.last_block):
+            for index in upto(stage.first_block, stage.last_block):
                 tick.disconnect(m, index, DISTANCE, h, whole(gradient), following(m, 0), 0)
         if task.method == layout.SGD:
             step(m, whole(gradient), totals, rate)
@@ -101,7 +103,7 @@ def _present(m: Machine, inputs: Span, sample: int) -> bool:
     """Run a sample through the stages before the map. Their net inputs stay out of the scratch area."""
     column(m, SAMPLE)[0], column(m, CLOCK)[0], column(m, END)[0] = sample, m.job.epoch, 1
     column(m, PLACE)[0] = sample * m.head.inputs
-    if m.head.depth:
+    if m.depth:
         begin(m, inputs, m.work)
     feed(m, inputs, following(m, 0))
     return (m.job.map_stage == 0 and not m.head.loops) or tick.forward(
@@ -109,11 +111,11 @@ def _present(m: Machine, inputs: Span, sample: int) -> bool:
     ) < 0
 
 
-@kernel
+@inline
 def _gather(m: Machine, stage: Record, combine: int, factor: float) -> None:
     """The map's net inputs through the blocks that learn, starting from `factor` times the thresholds."""
     spread(scratch(m), at(m, stage.thresholds), stage.size, 1, factor)
-    for index in range(stage.first_block, stage.last_block):
+    for index in upto(stage.first_block, stage.last_block):
         if m.extras[m.head.stage_count + index] or (factor and block_at(m, index).delay == 0):
             tick.connect(m, block_at(m, index), combine, scratch(m), following(m, 0))
 
@@ -137,9 +139,9 @@ def _neighborhood(m: Machine, stage: Record, grid: Span, winner: int, radius: fl
     """Write `factor` times the pull on each neuron to the scratch area."""
     h, size, kind = scratch(m), stage.size, m.job.neighborhood
     inverse, scale = splat(h, 1 / max(radius * radius, 1e-12)), splat(h, factor)
-    for i in range(0, size, width(h)):
+    for i in upto(0, size, width(h)):
         square = splat(h, 0)
-        for a in range(m.job.axes):
+        for a in upto(m.job.axes):
             axis = grid + a * (size + 1)
             gap = magnitude(load(axis, 1 + i) - axis[1 + winner])
             gap = minimum(gap, axis[0] - gap)
@@ -157,12 +159,12 @@ def _normalize(m: Machine, stage: Record) -> None:
     """Rescale each neuron's weights to length 1. The blocks that learn are dense."""
     lengths = scratch(m)
     fill(lengths, stage.size, 0.0)
-    for is_scaling in range(2):
-        for index in range(stage.first_block, stage.last_block):
+    for is_scaling in upto(2):
+        for index in upto(stage.first_block, stage.last_block):
             block = block_at(m, index)
-            for i in range(block.sources if m.extras[m.head.stage_count + index] else 0):
+            for i in upto(block.sources if m.extras[m.head.stage_count + index] else 0):
                 row, own = at(m, block.weights + i * block.source_step), lengths + block.target
-                for j in range(block.targets):
+                for j in upto(block.targets):
                     if not is_scaling:
                         own[j] += row[j * block.target_step] ** 2
                     elif own[j] > 0:

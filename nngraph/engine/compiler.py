@@ -29,6 +29,12 @@ class _Unfinished(JITCodeLibrary):
     the compile time. This way both happen once, for the entry point.
     """
 
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if not function.is_declaration:  # the loops are short and already vectors: unrolling slows them
+                function.attributes.add("optsize")
+        super().add_ir_module(module)
+
     def _optimize_final_module(self) -> None:
         pass
 

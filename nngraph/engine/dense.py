@@ -3,6 +3,7 @@
 from typing import Any
 
 from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.counting import upto
 from nngraph.engine.layout import DISTANCE, PLACE
 from nngraph.engine.machine import Machine, Record, Span, column
 from nngraph.engine.packs import formula, total
@@ -22,16 +23,16 @@ def _sums_of(term: Any) -> tuple[Any, Any]:
         """``c[m * cm + n] += Σₖ term(a[m * am + k * ak], b[k * bk + n])``"""
         w = width(c)
         fours = rows - rows % 4
-        for k0 in range(0, depth, DEPTH):
+        for k0 in upto(0, depth, DEPTH):
             k1 = min(k0 + DEPTH, depth)
-            for n0 in range(0, columns if fours else 0, 8 * w):
-                for m in range(0, fours, 4):
+            for n0 in upto(0, columns if fours else 0, 8 * w):
+                for m in upto(0, fours, 4):
                     c0, a0 = c + m * cm, a + m * am
                     c1, c2, c3 = c0 + cm, c0 + 2 * cm, c0 + 3 * cm
                     a1, a2, a3 = a0 + am, a0 + 2 * am, a0 + 3 * am
-                    for n in range(n0, min(n0 + 8 * w, columns), 2 * w):
+                    for n in upto(n0, min(n0 + 8 * w, columns), 2 * w):
                         s0, s1, s2, s3 = load2(c0, n), load2(c1, n), load2(c2, n), load2(c3, n)
-                        for k in range(k0, k1):  # eight registers of sums, fed by six loads
+                        for k in upto(k0, k1):  # eight registers of sums, fed by six loads
                             pair = load2(b, k * bk + n)
                             s0, s1 = term(s0, a0[k * ak], pair), term(s1, a1[k * ak], pair)
                             s2, s3 = term(s2, a2[k * ak], pair), term(s3, a3[k * ak], pair)
@@ -39,7 +40,7 @@ def _sums_of(term: Any) -> tuple[Any, Any]:
                         store(c1, n, s1, columns)
                         store(c2, n, s2, columns)
                         store(c3, n, s3, columns)
-        for m in range(fours, rows):
+        for m in upto(fours, rows):
             across(c + m * cm, a + m * am, ak, b, bk, columns, depth)
 
     @kernel
@@ -51,14 +52,14 @@ def _sums_of(term: Any) -> tuple[Any, Any]:
         k0 = 0
         while k0 < depth:
             k1 = min(k0 + chunk, depth)
-            for n in range(0, wide, 4 * w):
+            for n in upto(0, wide, 4 * w):
                 sums = load4(c, n)
-                for k in range(k0, k1):
+                for k in upto(k0, k1):
                     sums = term(sums, a[k * ak], load4(b, k * bk + n))
                 store(c, n, sums)
-            for n in range(wide, columns, w):
+            for n in upto(wide, columns, w):
                 some = load(c, n)
-                for k in range(k0, k1):
+                for k in upto(k0, k1):
                     some = term(some, a[k * ak], load(b, k * bk + n))
                 store(c, n, some, columns)
             k0 = k1
@@ -68,15 +69,19 @@ def _sums_of(term: Any) -> tuple[Any, Any]:
         """``y[j] += Σᵢ term(x[i], b[i * xb + j * yb])``, where one of the two steps is 1."""
         if yb == 1 and (xb != 1 or outputs > 1):
             across(y, x, 1, b, xb, outputs, inputs)
-            return
+        else:
+            dots(y, x, b, yb, inputs, outputs)
+
+    @kernel
+    def dots(y: Span, x: Span, b: Span, yb: int, inputs: int, outputs: int) -> None:
         w, zero = width(y), splat(y, 0)
         pairs = inputs - inputs % (2 * w)
-        for j in range(outputs):
+        for j in upto(outputs):
             row, sums, more = b + j * yb, zero, zero
-            for i in range(0, pairs, 2 * w):
+            for i in upto(0, pairs, 2 * w):
                 sums = term(sums, load(x, i), load(row, i))
                 more = term(more, load(x, i + w), load(row, i + w))
-            for i in range(pairs, inputs, w):
+            for i in upto(pairs, inputs, w):
                 sums += leading(term(zero, load(x, i), load(row, i)), inputs - i, 0)
             sums += more
             y[j] += total(sums)
@@ -112,6 +117,20 @@ def to_sources(block: Record, gx: Span, gs: Span, w: Span, lanes: int) -> None:
         multiply(gx, lanes, w, ws, wt, gs, lanes, sources, lanes, targets)
 
 
+@kernel
+def _outer(gw: Span, step: int, a: Span, b: Span, rows: int, columns: int) -> None:
+    w = width(gw)
+    wide = columns - columns % (4 * w)
+    for n in upto(0, wide, 4 * w):
+        four = load4(b, n)
+        for i in upto(rows):
+            store(gw, i * step + n, load4(gw, i * step + n) + four * a[i])
+    for n in upto(wide, columns, w):
+        one = load(b, n)
+        for i in upto(rows):
+            store(gw + i * step, n, load(gw, i * step + n) + one * a[i], columns)
+
+
 @inline
 def to_weights(m: Machine, block: Record, gw: Span, gs: Span, x: Span) -> None:
     """``gwᵢⱼ += Σ x[i] gs[j]`` over the lanes."""
@@ -120,23 +139,15 @@ def to_weights(m: Machine, block: Record, gw: Span, gs: Span, x: Span) -> None:
         a, rows, step, b, columns = gs, columns, block.target_step, x, rows
     w, lanes = width(gw), m.lanes
     if lanes == 1:
-        wide = columns - columns % (4 * w)
-        for n in range(0, wide, 4 * w):
-            four = load4(b, n)
-            for i in range(rows):
-                store(gw, i * step + n, load4(gw, i * step + n) + four * a[i])
-        for n in range(wide, columns, w):
-            one = load(b, n)
-            for i in range(rows):
-                store(gw + i * step, n, load(gw, i * step + n) + one * a[i], columns)
+        _outer(gw, step, a, b, rows, columns)
         return
     # The product runs along the rows of the weights, so it wants `b` as [lane, neuron].
     turned, starts = part(m.work, m.job.turned, m.job.end), column(m, PLACE)
     pitch = (columns + w - 1) // w * w + 2 * w
-    for n in range(0, columns, w):
-        for i in range(w):
+    for n in upto(0, columns, w):
+        for i in upto(w):
             starts[i] = min(n + i, columns - 1) * lanes
-        for lane in range(0, lanes, w):
+        for lane in upto(0, lanes, w):
             turn(turned + (lane * pitch + n), pitch, b + lane, starts)
     multiply(gw, step, a, lanes, 1, turned, pitch, rows, columns, lanes)
 
@@ -146,9 +157,11 @@ def pull(block: Record, gw: Span, gs: Span, x: Span, w: Span) -> None:
     """``gwᵢⱼ += 2 (x[i] − wᵢⱼ) gs[j]``, for one lane, along the targets."""
     step, targets, size = block.source_step, block.targets, width(gw)
     wide = targets - targets % (4 * size)
-    for i in range(block.sources):
-        row, into, value = w + i * step, gw + i * step, x[i]
-        for j in range(0, wide, 4 * size):
-            store(into, j, load4(into, j) + (value - load4(row, j)) * (load4(gs, j) * 2))
-        for j in range(wide, targets, size):
-            store(into, j, load(into, j) + (value - load(row, j)) * (load(gs, j) * 2), targets)
+    for j in upto(0, wide, 4 * size):
+        four = load4(gs, j) * 2
+        for i in upto(block.sources):
+            store(gw, i * step + j, load4(gw, i * step + j) + (x[i] - load4(w, i * step + j)) * four)
+    for j in upto(wide, targets, size):
+        one = load(gs, j) * 2
+        for i in upto(block.sources):
+            store(gw + i * step, j, load(gw, i * step + j) + (x[i] - load(w, i * step + j)) * one, targets)

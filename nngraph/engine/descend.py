@@ -8,7 +8,8 @@ import numpy as np
 
 from nngraph.activations import FLOOR
 from nngraph.engine import layout, tick
-from nngraph.engine.compiler import inline
+from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.counting import upto
 from nngraph.engine.layout import CLOCK, END, MEASURE, PLACE, SAMPLE, VERDICT
 from nngraph.engine.machine import (
     Code,
@@ -24,6 +25,8 @@ from nngraph.engine.machine import (
     following,
     frame,
     gradient_frame,
+    on,
+    one_lane,
     scheduled,
 )
 from nngraph.engine.samples import begin, feed, force, has_settled, keep_snapshot, spoilt_input, watch
@@ -37,7 +40,12 @@ class Lesson(NamedTuple):
     inputs: Span
     targets: Span
     emphasis: Span
+    starts: Span
+    order: Span
+    gradient: Span
+    moments: Span
     out: Span
+    losses: Span
 
 
 def descend(
@@ -64,28 +72,47 @@ def descend(
     by its `emphasis`. `starts` bounds the sequences, and `losses` receives each finished epoch's mean.
     """
     m = assemble(code, values, constants, job, extras, work)
-    task, g = m.job, whole(gradient)
-    lesson = Lesson(whole(inputs), whole(targets), whole(emphasis), whole(out))
+    data = whole(inputs), whole(targets), whole(emphasis), whole(starts), whole(order)
+    lesson = Lesson(*data, whole(gradient), whole(moments), whole(out), whole(losses))
+    return _choose(m, lesson, budget)
+
+
+@kernel
+def _choose(m: Machine, lesson: Lesson, budget: int) -> int:
+    """Online learning without memory gets its own machine code, from the same source."""
+    if m.job.batch == 1 and not (m.depth or m.job.sequence or m.job.noisy or m.job.teacher):
+        return _updates(one_lane(m, True), lesson, budget)
+    return _updates(m, lesson, budget)
+
+
+@inline
+def _updates(m: Machine, lesson: Lesson, budget: int) -> int:
+    task, g = m.job, lesson.gradient
     task.finished = 0
-    for _ in range(budget):
-        count = open_batch(m, whole(order))
+    for _ in upto(budget):
+        count = open_batch(m, lesson.order)
         rate = scheduled(m.schedules[task.heats], task.updates, 0)
         scale = (-rate if task.method in (layout.IN_PLACE, layout.SGD) else 1.0) / count
-        first, last, longest = task.tick, 0, 0
-        for tile in range(0, count, m.lanes):
-            longest = _seat(m, whole(order) + (task.position + tile), count - tile, whole(starts))
-            last = _forward(m, lesson, first, min(longest, first + task.window), scale)
+        first, last, longest = 0 if m.is_plain else task.tick, 0, 0
+        for tile in upto(0, count, m.lanes):
+            longest = _seat(m, lesson.order + (task.position + tile), count - tile, lesson.starts)
+            last = _forward(m, lesson, first, 1 if m.is_plain else min(longest, first + task.window), scale)
             if last < 0 or not task.loss < np.inf:
                 return 1
             if task.method != MEASURE:
                 _backward(
-                    m, lesson, g, first, last, task.carry != 0 or (task.sequence != 0 and last < longest)
+                    m,
+                    lesson,
+                    g,
+                    first,
+                    last,
+                    on(m, m.job.carry) or (on(m, m.job.sequence) and last < longest),
                 )
         if task.method > MEASURE and task.method != layout.IN_PLACE:
-            step(m, g, whole(moments), rate)
+            step(m, g, lesson.moments, rate)
         task.updates += 1
-        task.tick = last if task.sequence and last < longest else 0
-        if task.tick == 0 and close_batch(m, count, whole(losses)):
+        task.tick = last if on(m, m.job.sequence) and last < longest else 0
+        if task.tick == 0 and close_batch(m, count, lesson.losses):
             break
     return 0
 
@@ -94,14 +121,16 @@ def descend(
 def _seat(m: Machine, order: Span, count: int, starts: Span) -> int:
     """Give each lane its sample. Gives the most ticks that any of them takes."""
     job, longest = m.job, 0
-    for lane in range(m.lanes):
+    for lane in upto(m.lanes):
         sample = order[min(lane, count - 1)]
         row, length = (
-            (starts[sample], starts[sample + 1] - starts[sample]) if job.sequence else (sample, job.ticks)
+            (starts[sample], starts[sample + 1] - starts[sample])
+            if on(m, m.job.sequence)
+            else (sample, job.ticks)
         )
         column(m, SAMPLE)[lane] = sample + job.epoch * job.samples  # so that each epoch has its own noise
         column(m, ROW)[lane], column(m, END)[lane] = row, length if lane < count else 0
-        column(m, CLOCK)[lane] = job.epoch if job.carry else 0
+        column(m, CLOCK)[lane] = job.epoch if on(m, m.job.carry) else 0
         longest = max(longest, length)
     return longest
 
@@ -109,7 +138,7 @@ def _seat(m: Machine, order: Span, count: int, starts: Span) -> int:
 @inline
 def _row(m: Machine, lane: int, t: int) -> int:
     """A lane's row of data at tick `t`. Past the end of its sequence, the last."""
-    return column(m, ROW)[lane] + (max(min(t, column(m, END)[lane] - 1), 0) if m.job.sequence else 0)
+    return column(m, ROW)[lane] + (max(min(t, column(m, END)[lane] - 1), 0) if on(m, m.job.sequence) else 0)
 
 
 @inline
@@ -122,25 +151,25 @@ def _errors(m: Machine, t: int) -> Span:
 def _forward(m: Machine, lesson: Lesson, first: int, last: int, scale: float) -> int:
     """Run a window of ticks and score them. Gives the tick after the last, or −1 on an overflow."""
     job, ends, size = m.job, column(m, END), m.head.outputs
-    for t in range(first, last):
-        for lane in range(m.lanes):
+    for t in upto(first, last):
+        for lane in upto(m.lanes):
             column(m, PLACE)[lane] = _row(m, lane, t) * (size if job.probe else m.head.inputs)
-        if t == 0 and m.head.depth and not (job.carry and job.updates):
+        if t == 0 and m.depth and not (on(m, m.job.carry) and job.updates):
             job.now = 0
             begin(m, lesson.inputs, lesson.out)
         job.now = now = following(m, job.now)
         feed(m, lesson.inputs, now)
         if (job.emit and spoilt_input(m, now, t) >= 0) or tick.forward(m, now, t, m.head.stage_count) >= 0:
             return -1
-        if job.judge:
+        if on(m, m.job.judge):
             watch(m, frame(m, now, 0), frame(m, now, 1), True)
         errors, goes_on = _errors(m, 0 if job.method == MEASURE else t - first), False
-        for lane in range(m.lanes):
-            if job.judge and t < ends[lane] and has_settled(m, lane):
+        for lane in upto(m.lanes):
+            if on(m, m.job.judge) and t < ends[lane] and has_settled(m, lane):
                 ends[lane] = t + 1
             goes_on |= t + 1 < ends[lane]
             _score(m, lesson, lane, t, errors, scale)
-            if job.teacher:
+            if on(m, m.job.teacher):
                 force(m, now, lane, lesson.targets + _row(m, lane, t) * size)
         if not goes_on:
             return t + 1
@@ -153,10 +182,10 @@ def _score(m: Machine, lesson: Lesson, lane: int, tick: int, errors: Span, scale
     x, size, lanes, loss = frame(m, m.job.now, 0), m.head.outputs, m.lanes, 0.0
     row, end = _row(m, lane, tick), column(m, END)[lane]
     targets, emphasis = lesson.targets + row * size, lesson.emphasis + row * m.job.emphasis_step
-    is_due = tick < end if m.job.sequence else tick + 1 == end
+    is_due = tick < end if on(m, m.job.sequence) else tick + 1 == end
     counts, emits = is_due and tick >= m.job.warmup, is_due and m.job.emit != 0
     rows, kinds = m.code + m.head.output_rows, m.extras + (m.head.stage_count + m.head.block_count)
-    for j in range(size):
+    for j in upto(size):
         y, slope = np.float64(x[rows[j] * lanes + lane]), 0.0
         if emits:
             lesson.out[row * size + j] = y
@@ -184,21 +213,22 @@ def _weighted_log(weight: float, p: float) -> float:
 @inline
 def _backward(m: Machine, lesson: Lesson, g: Span, first: int, last: int, goes_on: bool) -> None:
     job, size, lanes, rows = m.job, m.head.outputs, m.lanes, m.code + m.head.output_rows
-    spoils = goes_on and (m.head.loops != 0 or job.teacher != 0)  # going back rewrites the frames
+    spoils = goes_on and (on(m, m.head.loops) or on(m, m.job.teacher))  # going back rewrites the frames
     if spoils:
         keep_snapshot(m, job.now, False)
-    if m.head.depth:
-        fill(gradient_frame(m, 0, 0), (m.head.depth + 1) * 2 * m.head.pitch * lanes, 0.0)
+    if m.depth:
+        fill(gradient_frame(m, 0, 0), (m.depth + 1) * 2 * m.head.pitch * lanes, 0.0)
     now = job.now
-    for t in range(last - 1, first - 1, -1):
+    for done in upto(last - first):
+        t = last - 1 - done
         x, gx, errors = frame(m, now, 0), gradient_frame(m, t, 0), _errors(m, t - first)
-        for j in range(size):
-            for lane in range(lanes):
+        for j in upto(size):
+            for lane in upto(lanes):
                 place, own = rows[j] * lanes + lane, errors[(size + j) * lanes + lane]
-                if job.teacher and not np.isnan(lesson.targets[_row(m, lane, t) * size + j]):
+                if on(m, m.job.teacher) and not np.isnan(lesson.targets[_row(m, lane, t) * size + j]):
                     x[place], gx[place] = own, 0
                 gx[place] += errors[j * lanes + lane]
         tick.backward(m, g, now, t)
-        now = now - 1 if now else job.frames - 1
+        now = now - 1 if now else m.frames - 1
     if spoils:
         keep_snapshot(m, job.now, True)

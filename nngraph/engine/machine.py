@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nngraph.arrays import Floats
-from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.compiler import inline
+from nngraph.engine.counting import upto
 from nngraph.engine.layout import AXIS, BLOCK, HEAD, JOB, RANGE, SCHEDULE, STAGE
 from nngraph.engine.spans import aligned, load_like, part, splat, store, viewer, whole, width
 
@@ -32,13 +33,31 @@ class Machine(NamedTuple):
     extras: Span
     schedules: Span
     lanes: int
+    depth: int
+    frames: int
+    is_plain: bool
+    """If so there is no memory, noise or clamp, and a sample is one tick."""
 
 
 @inline
 def assemble(code: Code, values: Reals, constants: Reals, job: Longs, extras: Code, work: Reals) -> Machine:
-    plan, order = whole(code), jobs(whole(job))
-    arrays = whole(values), whole(constants), aligned(whole(work)), whole(extras)
-    return Machine(heads(plan)[0], order[0], plan, *arrays, schedules(order + 1), order[0].lanes)
+    head, order = heads(whole(code))[0], jobs(whole(job))[0]
+    arrays = whole(code), whole(values), whole(constants), aligned(whole(work)), whole(extras)
+    return Machine(head, order, *arrays, schedules(order + 1), order.lanes, head.depth, order.frames, False)
+
+
+@inline
+def one_lane(m: Machine, is_plain: bool) -> Machine:
+    """`m` with constants for its lanes and, if plain, its time. Inlined code then loses what it cannot need."""
+    arrays = m.code, m.values, m.constants, m.work, m.extras
+    depth, frames = (0, 1) if is_plain else (m.depth, m.frames)
+    return Machine(m.head, m.job, *arrays, m.schedules, 1, depth, frames, is_plain)
+
+
+@inline
+def on(m: Machine, switch: int) -> bool:
+    """A switch that is always off in a plain machine."""
+    return not m.is_plain and switch != 0
 
 
 @inline
@@ -62,23 +81,23 @@ def at(m: Machine, address: int) -> Span:
 @inline
 def frame(m: Machine, now: int, delay: int) -> Span:
     """The tick `delay` before `now`: every row's x, then every row's net input (u for `tau`), then cells."""
-    index = now - delay
+    index = 0 if m.is_plain else now - delay
     if index < 0:
-        index += m.job.frames
+        index += m.frames
     return part(m.work, m.job.ring, m.job.net) + index * m.head.frame * m.lanes
 
 
 @inline
 def gradient_frame(m: Machine, tick: int, delay: int) -> Span:
     """The loss's gradient by every x, then by every u, at the tick `delay` before `tick`."""
-    count = m.head.depth + 1
+    count = m.depth + 1
     index = np.int64(np.uint32(tick + count - delay) % np.uint32(count)) if count > 1 else 0
     return part(m.work, m.job.back, m.job.seen) + index * 2 * m.head.pitch * m.lanes
 
 
 @inline
 def following(m: Machine, now: int) -> int:
-    return now + 1 if now + 1 < m.job.frames else 0
+    return now + 1 if now + 1 < m.frames else 0
 
 
 @inline
@@ -106,29 +125,29 @@ def each(per_row: Span, i: int, lanes: int, model: Pack) -> Pack:
     return splat(per_row, per_row[np.uint32(i) // np.uint32(lanes)], model)
 
 
-@kernel
+@inline
 def spread(to: Span, per_row: Span, rows: int, lanes: int, factor: float) -> None:
     """``to[row, lane] = factor * per_row[row]``"""
     model = splat(to, factor)
     if lanes == 1:
-        for i in range(0, rows, width(to)):
+        for i in upto(0, rows, width(to)):
             store(to, i, load_like(per_row, i, model) * model, rows)
         return
-    for row in range(rows):
+    for row in upto(rows):
         value = model * per_row[row]
-        for lane in range(0, lanes, width(to)):
+        for lane in upto(0, lanes, width(to)):
             store(to, row * lanes + lane, value)
 
 
 @inline
 def fill(to: Span, size: int, value: float) -> None:
-    for i in range(0, size, width(to)):
+    for i in upto(0, size, width(to)):
         store(to, i, splat(to, value), size)
 
 
 @inline
 def copy(to: Span, source: Span, size: int) -> None:
-    for i in range(0, size, width(to)):
+    for i in upto(0, size, width(to)):
         store(to, i, load_like(source, i, splat(to, 0)), size)
 
 

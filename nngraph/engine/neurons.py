@@ -6,6 +6,7 @@ from nngraph.activations import ELEMENTWISE
 from nngraph.engine import layout
 from nngraph.engine.chance import uniform
 from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.counting import upto
 from nngraph.engine.layout import (
     GAIN,
     HOLD,
@@ -20,10 +21,23 @@ from nngraph.engine.layout import (
     WARM,
     WINNER,
 )
-from nngraph.engine.machine import Machine, Pack, Record, Span, column, constant, each, frame, int32s
+from nngraph.engine.machine import (
+    Machine,
+    Pack,
+    Record,
+    Span,
+    column,
+    constant,
+    copy,
+    each,
+    frame,
+    int32s,
+    on,
+)
 from nngraph.engine.packs import exp, largest, maximum, minimum, positions, switch, total, where
-from nngraph.engine.spans import leading, load, part, splat, store, width
+from nngraph.engine.spans import leading, load, load2, part, splat, store, width
 
+LINEAR = layout.ACTIVATIONS.index("linear")
 _value = switch([activation.f for activation in ELEMENTWISE.values()])
 _slope = switch([activation.slope for activation in ELEMENTWISE.values()])
 
@@ -44,7 +58,17 @@ def is_warm(m: Machine, stage: Record) -> bool:
 
 
 @inline
-def decide(m: Machine, stage: Record, z: Pack, old: Pack, temperature: Pack, key: Pack) -> Pack:
+def coldness_of(m: Machine, stage: Record, temperature: Pack) -> Pack:
+    """(high − low) / T, where T is the neuron's own temperature unless a schedule or the call overrides it."""
+    if m.job.heated or stage.schedule >= 0:
+        temperature = splat(
+            m.work, part(m.work, m.job.heat, m.job.back)[0 if m.job.heated else stage.schedule]
+        )
+    return (2 if stage.activation == SIGN else 1) / temperature
+
+
+@inline
+def decide(m: Machine, stage: Record, z: Pack, old: Pack, coldness: Pack, key: Pack) -> Pack:
     """A `step` or `sign` neuron's new value."""
     high, low = splat(m.work, 1), splat(m.work, -1 if stage.activation == SIGN else 0)
     x = where(z >= 0, high, low)
@@ -52,12 +76,8 @@ def decide(m: Machine, stage: Record, z: Pack, old: Pack, temperature: Pack, key
         x = where(z == 0, old, x)
     if not is_warm(m, stage):
         return x
-    if m.job.heated or stage.schedule >= 0:
-        temperature = splat(
-            m.work, part(m.work, m.job.heat, m.job.back)[0 if m.job.heated else stage.schedule]
-        )
-    odds_against = exp((low - high) * z / temperature)
-    return where(temperature > 0, where(uniform(z, key) * (odds_against + 1) < 1, high, low), x)
+    drawn = where(uniform(z, key) * (exp(0 - coldness * z) + 1) < 1, high, low)
+    return where(coldness < np.inf, drawn, x)
 
 
 @inline
@@ -65,7 +85,7 @@ def _table(m: Machine, stage: Record, z: Pack) -> tuple[Pack, Pack]:
     """A piecewise linear function and its slope, from (s, x, slope from there on) for each point."""
     points = m.constants + stage.reals
     x, slope = splat(points, points[1]), splat(points, 0)
-    for k in range(0, 3 * stage.count, 3):
+    for k in upto(0, 3 * stage.count, 3):
         x = where(z >= points[k], (z - points[k]) * points[k + 2] + points[k + 1], x)
         slope = where(z >= points[k], points[k + 2], slope)
     return x, slope
@@ -77,7 +97,7 @@ def best(m: Machine, stage: Record, s: Span, lane: int) -> tuple[Pack, Pack]:
     size, step = stage.size * m.lanes, max(m.lanes, width(s))
     top, winner = splat(s, -np.inf), splat(s, 0)
     row = positions(top) if m.lanes == 1 else winner
-    for i in range(lane, size, step):
+    for i in upto(lane, size, step):
         z = _gained(m, stage, load(s, i), i)
         if i + width(s) > size:
             z = leading(z, size - i, -np.inf)
@@ -92,47 +112,57 @@ def best(m: Machine, stage: Record, s: Span, lane: int) -> tuple[Pack, Pack]:
 @inline
 def _compete(m: Machine, stage: Record, s: Span, x: Span) -> None:
     size, step = stage.size * m.lanes, max(m.lanes, width(s))
-    for lane in range(0, m.lanes, width(s)):
+    for lane in upto(0, m.lanes, width(s)):
         top, winner = best(m, stage, s, lane)
         sums = splat(s, 0)
         if stage.activation == WINNER:
             row = positions(top) if m.lanes == 1 else sums
-            for i in range(lane, size, step):
+            for i in upto(lane, size, step):
                 store(x, i, where(row == winner, 1, sums), size)
                 row += width(s) if m.lanes == 1 else 1
             continue
         # No share falls to zero, so cross-entropy keeps its gradient however wrong the output.
         least = -69 if width(s) == width(int32s(s)) else -690
-        for i in range(lane, size, step):
+        for i in upto(lane, size, step):
             share = leading(exp(maximum(_gained(m, stage, load(s, i), i) - top, least)), size - i, 0)
             store(x, i, share, size)
             sums += share
         scale = 1 / (splat(s, total(sums)) if m.lanes == 1 else sums)
-        for i in range(lane, size, step):
+        for i in upto(lane, size, step):
             store(x, i, load(x, i) * scale, size)
+
+
+@inline
+def _fire(m: Machine, stage: Record, s: Span, x: Span, old: Span) -> None:
+    lanes, size, zero = m.lanes, stage.size * m.lanes, splat(s, 0)
+    keys, salts = int32s(column(m, layout.KEY)), m.code + (m.head.salts + stage.start)
+    for row in upto(0, stage.size, width(s) if lanes == 1 else 1):
+        gain, salt = (
+            each(constant(m, layout.GAINS, stage.start + row), 0, lanes, zero),
+            each(salts + row, 0, lanes, zero),
+        )
+        coldness = coldness_of(
+            m, stage, each(constant(m, layout.TEMPERATURES, stage.start + row), 0, lanes, zero)
+        )
+        for lane in upto(0, lanes, width(s)):
+            i = row * lanes + lane
+            key = salt + keys[0] if lanes == 1 else salt + each(keys, lane, 1, salt)
+            store(x, i, decide(m, stage, gain * load(s, i), load(old, i), coldness, key), size)
 
 
 @kernel
 def activate(m: Machine, stage: Record, s: Span, x: Span, old: Span) -> None:
     """x = f(gain · s)"""
-    size, code, lanes = stage.size * m.lanes, stage.activation, m.lanes
+    size, code = stage.size * m.lanes, stage.activation
     if code < RAMP and not stage.flags & GAIN:
-        for i in range(0, size, width(s)):
-            store(x, i, _value(code, load(s, i)), size)
+        for i in upto(0, size, 2 * width(s)):  # two packs hide each other's latency
+            store(x, i, _value(code, load2(s, i)), size)
     elif code in (SOFTMAX, WINNER):
         _compete(m, stage, s, x)
     elif code >= STEP:
-        keys, salts = int32s(column(m, layout.KEY)), m.code + (m.head.salts + stage.start)
-        for row in range(0, stage.size, width(s) if lanes == 1 else 1):
-            temperature = each(constant(m, layout.TEMPERATURES, stage.start), row * lanes, lanes, splat(s, 0))
-            salt = each(salts, row * lanes, lanes, temperature)
-            for lane in range(0, lanes, width(s)):
-                i = row * lanes + lane
-                key = salt + keys[0] if lanes == 1 else salt + each(keys, lane, 1, salt)
-                z = _gained(m, stage, load(s, i), i)
-                store(x, i, decide(m, stage, z, load(old, i), temperature, key), size)
+        _fire(m, stage, s, x, old)
     else:
-        for i in range(0, size, width(s)):
+        for i in upto(0, size, width(s)):
             z = _gained(m, stage, load(s, i), i)
             if code == RAMP:
                 z = minimum(maximum(z, _own(m, stage, layout.LOWS, i, z)), _own(m, stage, layout.HIGHS, i, z))
@@ -145,7 +175,7 @@ def activate(m: Machine, stage: Record, s: Span, x: Span, old: Span) -> None:
 def approach(m: Machine, stage: Record, to: Span, old: Span, new: Span) -> None:
     """(1 − pace) · old + pace · new, where the pace is the leak, or 1 − e^(−dt/τ)."""
     size = stage.size * m.lanes
-    for i in range(0, size, width(to)):
+    for i in upto(0, size, width(to)):
         pace = _own(m, stage, layout.PACES, i, load(new, i))
         store(to, i, (1 - pace) * load(old, i) + pace * load(new, i), size)
 
@@ -153,24 +183,27 @@ def approach(m: Machine, stage: Record, to: Span, old: Span, new: Span) -> None:
 @inline
 def forward(m: Machine, stage: Record, s: Span, now: int) -> None:
     x = frame(m, now, 0) + stage.start * m.lanes
-    old = frame(m, now, min(m.head.depth, 1)) + stage.start * m.lanes
-    if stage.flags & TAU:
+    old = frame(m, now, min(m.depth, 1)) + stage.start * m.lanes
+    if on(m, stage.flags & TAU):
         approach(m, stage, s, old + m.head.pitch * m.lanes, s)
-    activate(m, stage, s, x, old)
-    if stage.flags & LEAK:
+    if stage.activation == LINEAR and not stage.flags & GAIN:
+        copy(x, s, stage.size * m.lanes)
+    else:
+        activate(m, stage, s, x, old)
+    if on(m, stage.flags & LEAK):
         approach(m, stage, x, old, x)
 
 
 @inline
 def _through_softmax(m: Machine, stage: Record, gs: Span, gx: Span, x: Span) -> None:
     size, step = stage.size * m.lanes, max(m.lanes, width(x))
-    for lane in range(0, m.lanes, width(x)):
+    for lane in upto(0, m.lanes, width(x)):
         mean = splat(x, 0)
-        for i in range(lane, size, step):
+        for i in upto(lane, size, step):
             mean += leading(load(gx, i) * load(x, i), size - i, 0)
         if m.lanes == 1:
             mean = splat(x, total(mean))
-        for i in range(lane, size, step):
+        for i in upto(lane, size, step):
             store(gs, i, _gained(m, stage, load(x, i) * (load(gx, i) - mean), i))
 
 
@@ -178,7 +211,7 @@ def _through_softmax(m: Machine, stage: Record, gs: Span, gx: Span, x: Span) -> 
 def _hand_back(m: Machine, stage: Record, g: Span, earlier: Span) -> None:
     """The gradient through `approach`: the old value's share goes to `earlier`, the new one's stays."""
     size = stage.size * m.lanes
-    for i in range(0, size, width(g)):
+    for i in upto(0, size, width(g)):
         pace = _own(m, stage, layout.PACES, i, load(g, i))
         store(earlier, i, load(earlier, i) + (1 - pace) * load(g, i), size)
         store(g, i, pace * load(g, i), size)
@@ -189,14 +222,14 @@ def backward(m: Machine, stage: Record, gs: Span, x: Span, gx: Span, earlier: Sp
     """Turn the gradient by x into the gradient by s, and leave zeros in its place."""
     size, code, half = stage.size * m.lanes, stage.activation, m.head.pitch * m.lanes
     s, zero = x + half, splat(x, 0)
-    if stage.flags & LEAK:
+    if on(m, stage.flags & LEAK):
         _hand_back(m, stage, gx, earlier)
         if code <= SOFTMAX:
             activate(m, stage, s, gs, x)
             x = gs
     if code == SOFTMAX:
         _through_softmax(m, stage, gs, gx, x)
-    for i in range(0, size, width(x)):
+    for i in upto(0, size, width(x)):
         if code != SOFTMAX:
             z = _gained(m, stage, load(s, i), i) if stage.flags & NEEDS_Z else load(x, i)
             if code < RAMP:
@@ -210,8 +243,8 @@ def backward(m: Machine, stage: Record, gs: Span, x: Span, gx: Span, earlier: Sp
                 slope = splat(x, m.job.straight)
             store(gs, i, load(gx, i) * slope)
         store(gx, i, zero, size)
-    if stage.flags & TAU:
-        for i in range(0, size, width(x)):
+    if on(m, stage.flags & TAU):
+        for i in upto(0, size, width(x)):
             store(gs, i, load(gs, i) + load(gx + half, i))
             store(gx + half, i, zero, size)
         _hand_back(m, stage, gs, earlier + half)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from nngraph.engine import layout, tick
 from nngraph.engine.compiler import inline
+from nngraph.engine.counting import upto
 from nngraph.engine.layout import CLOCK, CYCLE, END, LIMIT, PLACE, SAMPLE, SETTLED, VERDICT
 from nngraph.engine.machine import Code, Data, Longs, Machine, Reals, Span, assemble, column, following, frame
 from nngraph.engine.samples import (
@@ -45,25 +46,25 @@ def run(
     m = assemble(code, values, constants, job, extras, work)
     samples, ends, verdicts, lanes = column(m, SAMPLE), column(m, END), column(m, VERDICT), m.lanes
     ticks, size = m.job.ticks, m.head.outputs if m.job.probe else m.head.inputs
-    for tile in range(first, last, lanes):
+    for tile in upto(first, last, lanes):
         count = min(lanes, last - tile)
-        for lane in range(lanes):  # spare lanes repeat the last sample, and are not heeded
+        for lane in upto(lanes):  # spare lanes repeat the last sample, and are not heeded
             samples[lane] = sample = tile + min(lane, count - 1)
             ends[lane], verdicts[lane] = ticks if lane < count else 0, LIMIT
             column(m, CLOCK)[lane] = whole(report)[2 * sample] if m.job.start == layout.RESUMED else 0
             column(m, PLACE)[lane] = sample * size
-            for k in range(m.job.clamps):
+            for k in upto(m.job.clamps):
                 part(m.work, m.job.seen, m.job.turned)[k * lanes + lane] = whole(given)[
                     sample * m.job.clamp_step + k
                 ]
-        if m.head.depth:
+        if m.depth:
             begin(m, whole(inputs), whole(state))
         now = 0
-        for t in range(ticks):
+        for t in upto(ticks):
             if m.job.stop:
                 return -1
             now = following(m, now)
-            for lane in range(lanes if m.job.sequence else 0):
+            for lane in upto(lanes if m.job.sequence else 0):
                 column(m, PLACE)[lane] = (samples[lane] * ticks + t) * m.head.inputs
             feed(m, whole(inputs), now)
             spoilt = spoilt_input(m, now, t)
@@ -83,7 +84,7 @@ def _judge(m: Machine, now: int, t: int, count: int) -> None:
     """Find the lanes that have settled, or that repeat a snapshot taken at ticks 2, 4, 8... (Brent's method)."""
     ends, verdicts, can_repeat = column(m, END), column(m, VERDICT), m.head.units == 0
     watch(m, frame(m, now, 0), frame(m, now, 1), True)
-    for lane in range(count):
+    for lane in upto(count):
         if t < ends[lane]:
             if has_settled(m, lane):
                 verdicts[lane] = SETTLED
@@ -102,20 +103,20 @@ def _hand_over(
     """Write out what this tick has finished. Gives whether any lane goes on."""
     x, job, rows, lanes = frame(m, now, 0), m.job, m.head.rows, m.lanes
     watched, size, goes_on = m.extras + (rows if job.clamps else 0), job.watched, False
-    for lane in range(count):
+    for lane in upto(count):
         sample, end = column(m, SAMPLE)[lane], column(m, END)[lane]
         goes_on |= t + 1 < end
         if t + 1 == end or (job.every_tick and t < end):
             into = out + (sample * job.ticks + t if job.every_tick else sample) * size
-            for j in range(size):
+            for j in upto(size):
                 into[j] = (frame(m, now, watched[size + j]) if job.lagged else x)[watched[j] * lanes + lane]
         if job.teacher:
             row = sample * job.ticks + t if job.sequence else sample
             force(m, now, lane, given + (job.teacher_start + row * m.head.outputs))
         if t + 1 == end and job.reports:
             report[2 * sample], report[2 * sample + 1] = end, column(m, VERDICT)[lane]
-            for index in range(kept_count(m) if job.keep_state else 0):
+            for index in upto(kept_count(m) if job.keep_state else 0):
                 into, live = state + (sample * job.state_step + index * rows), kept(m, now, index)
-                for row in range(rows):
+                for row in upto(rows):
                     into[row] = live[row * lanes + lane]
     return goes_on

@@ -1,6 +1,7 @@
 """Sparse blocks: runs of connections, one run for each target."""
 
 from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.counting import upto
 from nngraph.engine.machine import Record, Span
 from nngraph.engine.packs import total
 from nngraph.engine.spans import load2, load4, splat, store, width
@@ -12,22 +13,22 @@ def forward(block: Record, code: Span, s: Span, x: Span, w: Span, lanes: int) ->
     runs, columns, size = code + block.runs, code + block.columns, width(s)
     begin = 0
     if lanes == 1:
-        for run in range(block.targets):
+        for run in upto(block.targets):
             row, end = runs[2 * run], runs[2 * run + 1]
             s[row] += _dot(w, x, columns, begin, end)
             begin = end
         return
     wide = lanes - lanes % (4 * size)
-    for run in range(block.targets):
+    for run in upto(block.targets):
         into, end = s + runs[2 * run] * lanes, runs[2 * run + 1]
-        for lane in range(0, wide, 4 * size):
+        for lane in upto(0, wide, 4 * size):
             four, some = load4(into, lane), x + lane
-            for k in range(begin, end):
+            for k in upto(begin, end):
                 four += load4(some, columns[k] * lanes) * w[k]
             store(into, lane, four)
-        for lane in range(wide, lanes, 2 * size):
+        for lane in upto(wide, lanes, 2 * size):
             two, some = load2(into, lane), x + lane
-            for k in range(begin, end):
+            for k in upto(begin, end):
                 two += load2(some, columns[k] * lanes) * w[k]
             store(into, lane, two)
         begin = end
@@ -50,23 +51,23 @@ def backward(block: Record, code: Span, gs: Span, x: Span, w: Span, gx: Span, gw
     """``gx[i] += wᵢⱼ gs[j]`` and ``gwᵢⱼ += x[i] gs[j]``, in one pass over the connections."""
     runs, columns, size = code + block.runs, code + block.columns, width(gs)
     begin, wide = 0, lanes - lanes % (4 * size)
-    for run in range(block.targets):
+    for run in upto(block.targets):
         error, end = gs + runs[2 * run] * lanes, runs[2 * run + 1]
         if lanes == 1:
             one = error[0]
-            for k in range(begin, end):
+            for k in upto(begin, end):
                 gx[columns[k]] += w[k] * one
                 gw[k] += x[columns[k]] * one
         else:
-            for lane in range(0, wide, 4 * size):
+            for lane in upto(0, wide, 4 * size):
                 four = load4(error, lane)
-                for k in range(begin, end):
+                for k in upto(begin, end):
                     place = columns[k] * lanes + lane
                     store(gx, place, load4(gx, place) + four * w[k])
                     gw[k] += total(load4(x, place) * four)
-            for lane in range(wide, lanes, 2 * size):
+            for lane in upto(wide, lanes, 2 * size):
                 some = load2(error, lane)
-                for k in range(begin, end):
+                for k in upto(begin, end):
                     place = columns[k] * lanes + lane
                     store(gx, place, load2(gx, place) + some * w[k])
                     gw[k] += total(load2(x, place) * some)

@@ -8,9 +8,10 @@ import numpy as np
 
 from nngraph.engine import layout
 from nngraph.engine.compiler import kernel
+from nngraph.engine.counting import upto
 from nngraph.engine.dense import multiply
 from nngraph.engine.machine import Machine, Record, Span, at, column, constant, fill, int32s
-from nngraph.engine.neurons import decide, is_warm
+from nngraph.engine.neurons import coldness_of, decide, is_warm
 from nngraph.engine.packs import first
 from nngraph.engine.spans import load4, part, splat, store, width
 
@@ -26,14 +27,14 @@ def forward(m: Machine, stage: Record, s: Span, x: Span, tick: int) -> None:
         fill(fields, lanes * pitch, 0.0)
         multiply(fields, pitch, x, 1, lanes, weights, pitch, lanes, size, size)
         fractions = 0
-        for i in range(size * lanes):
+        for i in upto(size * lanes):
             fractions += x[i] != np.floor(x[i]) or abs(x[i]) > 1
         exact[0] = stage.flags & layout.WHOLE_NUMBERS != 0 and not fractions and not m.job.teacher
     turns, gains = int32s(m.work + m.job.turns), constant(m, layout.GAINS, stage.start)
     cold, low = not is_warm(m, stage), -1 if stage.activation == layout.SIGN else 0
-    for lane in range(lanes):
+    for lane in upto(lanes):
         field = fields + lane * pitch
-        for turn in range(size if tick < column(m, layout.END)[lane] else 0):
+        for turn in upto(size if tick < column(m, layout.END)[lane] else 0):
             i = turns[stage.turn + turn] - stage.turn if stage.turn >= 0 else turn
             place = i * lanes + lane
             s[place] += field[i]
@@ -42,12 +43,12 @@ def forward(m: Machine, stage: Record, s: Span, x: Span, tick: int) -> None:
                 m.job.clamps and m.extras[stage.start + i] >= 0
             ):
                 continue
-            temperature = splat(s, constant(m, layout.TEMPERATURES, stage.start)[i])
+            coldness = coldness_of(m, stage, splat(s, constant(m, layout.TEMPERATURES, stage.start)[i]))
             key = m.code[m.head.salts + stage.start + i] + int32s(column(m, layout.KEY))[lane]
             x[place] = first(
-                decide(m, stage, splat(s, z), splat(s, old), temperature, splat(m.code, key, temperature))
+                decide(m, stage, splat(s, z), splat(s, old), coldness, splat(m.code, key, coldness))
             )
             if x[place] != old:
                 change, row = x[place] - old, weights + i * pitch
-                for j in range(0, pitch, 4 * width(s)):
+                for j in upto(0, pitch, 4 * width(s)):
                     store(field, j, load4(field, j) + load4(row, j) * change)

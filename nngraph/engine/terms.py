@@ -1,6 +1,7 @@
 """Distance and product neurons, term by term: −Σ (x − w)² and Π w x, on dense or sparse blocks."""
 
 from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.counting import upto
 from nngraph.engine.layout import DENSE, DISTANCE, PASSES
 from nngraph.engine.machine import Machine, Pack, Record, Span, at, frame, gradient_frame
 from nngraph.engine.packs import total, where
@@ -33,12 +34,12 @@ def _operands(m: Machine, block: Record, run: int, k: int, now: int, lane: int) 
 
 @kernel
 def forward(m: Machine, block: Record, combine: int, s: Span, now: int) -> None:
-    for run in range(block.targets):
+    for run in upto(block.targets):
         row, begin, end = _run(m, block, run)
         into = s + row * m.lanes
-        for lane in range(0, m.lanes, width(s)):
+        for lane in upto(0, m.lanes, width(s)):
             result = splat(s, 0 if combine == DISTANCE else 1)
-            for k in range(begin, end):
+            for k in upto(begin, end):
                 x, w = _operands(m, block, run, k, now, lane)
                 result = result - (x - w) * (x - w) if combine == DISTANCE else result * (x * w)
             store(into, lane, load(into, lane) + result, m.lanes)
@@ -48,19 +49,19 @@ def forward(m: Machine, block: Record, combine: int, s: Span, now: int) -> None:
 def backward(
     m: Machine, block: Record, combine: int, flags: int, gs: Span, g: Span, now: int, tick: int
 ) -> None:
-    for run in range(block.targets):
+    for run in upto(block.targets):
         row, begin, end = _run(m, block, run)
-        for lane in range(0, m.lanes, width(gs)):
+        for lane in upto(0, m.lanes, width(gs)):
             error = load(gs, row * m.lanes + lane)
             # A term's slope is the product of the others, so zeros are counted instead of multiplied in.
             product, zeros = splat(gs, 1), splat(gs, 0)
-            for k in range(begin, begin if combine == DISTANCE else end):
+            for k in upto(begin, begin if combine == DISTANCE else end):
                 x, w = _operands(m, block, run, k, now, lane)
                 product, zeros = (
                     where(x * w == 0, product, product * (x * w)),
                     where(x * w == 0, zeros + 1, zeros),
                 )
-            for k in range(begin, end):
+            for k in upto(begin, end):
                 x, w = _operands(m, block, run, k, now, lane)
                 if combine == DISTANCE:
                     by_w = (x - w) * error * 2

@@ -5,6 +5,7 @@ import numpy as np
 from nngraph.engine import dense, layout, neurons, sparse, sweep, terms, tiles
 from nngraph.engine.chance import NOISE, mix
 from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.counting import upto
 from nngraph.engine.layout import ACTIVE, DENSE, DISTANCE, LEARNS, LOOP, PASSES, PRODUCT, SUM, SWEEP, TILES
 from nngraph.engine.machine import (
     Machine,
@@ -18,6 +19,7 @@ from nngraph.engine.machine import (
     frame,
     gradient_frame,
     int32s,
+    on,
     scheduled,
     scratch,
     spread,
@@ -32,19 +34,19 @@ from nngraph.engine.turns import permute
 def draw(m: Machine, tick: int) -> None:
     """Make this tick's random choices: each lane's noise, the temperatures, and the order of turns."""
     clocks = column(m, layout.CLOCK)
-    for lane in range(m.lanes if m.job.noisy else 0):
+    for lane in upto(m.lanes if m.job.noisy else 0):
         key = mix(mix(mix(m.job.seed, NOISE), column(m, layout.SAMPLE)[lane]), clocks[lane] + tick)
         int32s(column(m, layout.KEY))[lane] = key >> np.uint64(32)
-    for k in range(m.job.heats):
+    for k in upto(m.job.heats):
         part(m.work, m.job.heat, m.job.back)[k] = scheduled(m.schedules[k], tick, clocks[0])
     # One permutation of all units, dealt out to their loops. The table holds each unit's rank and its loop's.
     units, table = m.head.units, m.code + m.head.unit_table
     turns = int32s(part(m.work, m.job.turns, m.job.wait))
     order, dealt = turns + units, turns + 2 * units
     permute(order, units, m.job.seed, clocks[0] + tick)
-    for k in range(units):
+    for k in upto(units):
         dealt[k] = k
-    for k in range(units):
+    for k in upto(units):
         rank, loop = table[2 * order[k]], table[2 * order[k] + 1]
         turns[dealt[loop]] = rank
         dealt[loop] += 1
@@ -54,7 +56,7 @@ def draw(m: Machine, tick: int) -> None:
 def _in_turn(m: Machine, position: int) -> int:
     """The stage that runs at this position: a loop in random order has one stage for each unit."""
     stage = stage_at(m, position)
-    if stage.turn < 0 or stage.flags & SWEEP:
+    if m.is_plain or stage.turn < 0 or stage.flags & SWEEP:
         return position
     return position + int32s(m.work + m.job.turns)[stage.turn] - stage.turn
 
@@ -77,7 +79,7 @@ def connect(m: Machine, block: Record, combine: int, s: Span, now: int) -> None:
 def hold(m: Machine, x: Span, start: int, stop: int) -> None:
     """Put the clamped rows among these back to their values. The extras give each row's clamp, or −1."""
     values = part(m.work, m.job.seen, m.job.turned)
-    for row in range(start, stop):
+    for row in upto(start, stop):
         if m.extras[row] >= 0:
             copy(x + row * m.lanes, values + m.extras[row] * m.lanes, m.lanes)
 
@@ -86,7 +88,7 @@ def hold(m: Machine, x: Span, start: int, stop: int) -> None:
 def overflow(m: Machine, s: Span, x: Span, size: int, tick: int) -> int:
     """The first place where either is not finite in a lane that still counts, or −1."""
     spoilt, full = splat(x, 0), size - size % width(x)
-    for i in range(0, full, width(x)):
+    for i in upto(0, full, width(x)):
         spoilt += load(s, i) * 0 + load(x, i) * 0
     if full < size:
         spoilt += leading(load(s, full) * 0 + load(x, full) * 0, size - full, 0)
@@ -95,24 +97,24 @@ def overflow(m: Machine, s: Span, x: Span, size: int, tick: int) -> int:
 
 @kernel
 def _first_spoilt(m: Machine, s: Span, x: Span, size: int, tick: int) -> int:
-    for i in range(size):
+    for i in upto(size):
         if s[i] * 0 + x[i] * 0 != 0 and tick < column(m, layout.END)[i % m.lanes]:
             return i
     return -1
 
 
-@kernel
+@inline
 def forward(m: Machine, now: int, tick: int, stages: int) -> int:
     """Run the first `stages` on the frame `now`. Gives the ``[row, lane]`` place of an overflow, or −1."""
     x, lanes = frame(m, now, 0), m.lanes
-    if m.job.noisy or m.head.units:
+    if on(m, m.job.noisy | m.head.units):
         draw(m, tick)
-    if m.head.loops:  # a neuron whose turn has not come yet is read at its old value
+    if on(m, m.head.loops):  # a neuron whose turn has not come yet is read at its old value
         fed = m.head.inputs * lanes
         copy(x + fed, frame(m, now, 1) + fed, m.head.rows * lanes - fed)
-    if m.job.clamps:
+    if on(m, m.job.clamps):
         hold(m, x, 0, m.head.rows)
-    for position in range(stages):
+    for position in upto(stages):
         stage = stage_at(m, _in_turn(m, position))
         start = stage.start * lanes
         s = x + (m.head.pitch * lanes + start) if stage.flags & m.job.keep else scratch(m)
@@ -120,16 +122,16 @@ def forward(m: Machine, now: int, tick: int, stages: int) -> int:
             tiles.locate(m, stage, now)
         else:
             spread(s, at(m, stage.thresholds), stage.size, lanes, -1.0)
-            for index in range(stage.first_block, stage.last_block):
+            for index in upto(stage.first_block, stage.last_block):
                 connect(m, block_at(m, index), stage.combine, s, now)
-            if stage.flags & SWEEP:
+            if on(m, stage.flags & SWEEP):
                 sweep.forward(m, stage, s, x + start, tick)
             else:
                 neurons.forward(m, stage, s, now)
             spoilt = overflow(m, s, x + start, stage.size * lanes, tick)
             if spoilt >= 0:
                 return start + spoilt
-        if m.job.clamps:
+        if on(m, m.job.clamps):
             hold(m, x, stage.start, stage.start + stage.size)
     return -1
 
@@ -165,12 +167,12 @@ def disconnect(m: Machine, index: int, combine: int, gs: Span, g: Span, now: int
 @inline
 def _to_thresholds(g: Span, gs: Span, rows: int, lanes: int) -> None:
     if lanes == 1:
-        for i in range(0, rows, width(g)):
+        for i in upto(0, rows, width(g)):
             store(g, i, load(g, i) - load(gs, i), rows)
         return
-    for row in range(rows):
+    for row in upto(rows):
         sums = splat(g, 0)
-        for lane in range(0, lanes, width(g)):
+        for lane in upto(0, lanes, width(g)):
             sums += load(gs, row * lanes + lane)
         g[row] -= total(sums)
 
@@ -179,23 +181,23 @@ def _to_thresholds(g: Span, gs: Span, rows: int, lanes: int) -> None:
 def backward(m: Machine, g: Span, now: int, tick: int) -> None:
     """Add a tick's part of the gradient to `g`. The extras hold each stage's flags, then each block's."""
     x, gx, gs, lanes = frame(m, now, 0), gradient_frame(m, tick, 0), scratch(m), m.lanes
-    earlier = gradient_frame(m, tick, min(m.head.depth, 1))
-    if m.head.units:
+    earlier = gradient_frame(m, tick, min(m.depth, 1))
+    if on(m, m.head.units):
         draw(m, tick)
-    for position in range(m.head.stage_count - 1, -1, -1):
-        index = _in_turn(m, position)
+    for done in upto(m.head.stage_count):
+        index = _in_turn(m, m.head.stage_count - 1 - done)
         stage, flags = stage_at(m, index), m.extras[index]
         start = stage.start * lanes
         if flags:
             neurons.backward(m, stage, gs, x + start, gx + start, earlier + start)
-        if stage.flags & LOOP:  # those who came before it read its old value
+        if on(m, stage.flags & LOOP):  # those who came before it read its old value
             copy(x + start, frame(m, now, 1) + start, stage.size * lanes)
         if flags & LEARNS:
             _to_thresholds(g + stage.thresholds, gs, stage.size, lanes)
-        for block in range(stage.first_block, stage.last_block):
+        for block in upto(stage.first_block, stage.last_block):
             disconnect(m, block, stage.combine, gs, g, now, tick)
-    if m.head.loops:  # what is left belongs to those old values
+    if on(m, m.head.loops):  # what is left belongs to those old values
         size = m.head.rows * lanes
-        for i in range(0, size, width(g)):
+        for i in upto(0, size, width(g)):
             store(earlier, i, load(earlier, i) + load(gx, i), size)
         fill(gx, size, 0.0)

@@ -5,10 +5,11 @@ from typing import Any
 from llvmlite import ir
 
 from nngraph.engine.chance import scramble, whole_part
-from nngraph.engine.compiler import inline
+from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.counting import upto
 from nngraph.engine.machine import Machine, Record, Span, axes, fill, frame, int32s
-from nngraph.engine.packs import formula, minimum, total
-from nngraph.engine.spans import load, load_like, splat, store, width
+from nngraph.engine.packs import formula, minimum, total, where
+from nngraph.engine.spans import load2, load_like, splat, store, width
 
 _step_along = formula(lambda cell, position, stride: cell + whole_part(position) * stride)
 
@@ -35,41 +36,51 @@ def locate(m: Machine, stage: Record, now: int) -> None:
     inputs = axes(m.code + (stage.integers + 2))
     firsts, x = int32s(inputs + count), frame(m, now, 0) + stage.start * m.lanes
     fill(x, stage.size * m.lanes, 0.0)
-    for lane in range(m.lanes):
+    for lane in upto(m.lanes):
         cells = _active(m, frame(m, now, 0), lane) + stage.slot
-        for t in range(0, tilings, width(x)):
-            cell = splat(cells, 0, splat(x, 0))
-            for a in range(count):
+        for t in upto(0, tilings, 2 * width(x)):
+            cell = splat(cells, 0, load2(m.constants, 0))
+            for a in upto(count):
                 axis, reals = inputs[a], m.constants + (stage.reals + a * (2 + tilings))
                 place = (frame(m, now, axis.delay)[axis.row * m.lanes + lane] - reals[0]) * reals[1]
-                inside = splat(x, place if place > 0 else reals[0] - reals[0])
-                cell = _step_along(cell, minimum(inside + load(reals, 2 + t), axis.resolution), axis.stride)
+                shifted = load2(reals, 2 + t) + place
+                inside = minimum(where(shifted > 0, shifted, 0), axis.resolution)
+                cell = _step_along(cell, inside, axis.stride)
             if is_hashed:
                 cell = _hashed(cell, load_like(firsts, tilings + t, cell))
             store(cells, t, cell + load_like(firsts, t, cell), tilings)
-        for t in range(tilings if stage.size else 0):
+        for t in upto(tilings if stage.size else 0):
             x[cells[t] * m.lanes + lane] = 1
+
+
+@kernel
+def _sum_at(w: Span, cells: Span, step: int, count: int) -> float:
+    a = b = c = d = total(splat(w, 0))
+    for t in upto(0, count - 3, 4):
+        a, b = a + w[cells[t] * step], b + w[cells[t + 1] * step]
+        c, d = c + w[cells[t + 2] * step], d + w[cells[t + 3] * step]
+    for t in upto(count & -4, count):
+        a += w[cells[t] * step]
+    return (a + b) + (c + d)
 
 
 @inline
 def forward(m: Machine, block: Record, s: Span, tick: Span, w: Span) -> None:
     """Add the weights of the active cells alone."""
-    step, tilings = block.source_step, block.sources
-    for lane in range(m.lanes):
+    for lane in upto(m.lanes):
         cells = _active(m, tick, lane) + block.source
-        for j in range(block.targets):
-            column, result = w + j * block.target_step, total(splat(s, 0))
-            for t in range(tilings):
-                result += column[cells[t] * step]
-            s[j * m.lanes + lane] += result
+        for j in upto(block.targets):
+            s[j * m.lanes + lane] += _sum_at(
+                w + j * block.target_step, cells, block.source_step, block.sources
+            )
 
 
 @inline
 def backward(m: Machine, block: Record, gs: Span, tick: Span, gw: Span) -> None:
     step, tilings = block.source_step, block.sources
-    for lane in range(m.lanes):
+    for lane in upto(m.lanes):
         cells = _active(m, tick, lane) + block.source
-        for j in range(block.targets):
+        for j in upto(block.targets):
             column, error = gw + j * block.target_step, gs[j * m.lanes + lane]
-            for t in range(tilings):
+            for t in upto(tilings):
                 column[cells[t] * step] += error

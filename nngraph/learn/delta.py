@@ -55,7 +55,7 @@ def inverse_power(runner: Runner, edges: list[Edge], samples: Samples, teacher: 
         if (
             edge.pairs is None
             and not edge.delay
-            and np.array_equal(edge.sources, range(node.start, node.stop))
+            and np.array_equal(edge.sources, np.arange(node.start, node.stop))
             and node.spec.tiles
         ):
             power += node.spec.tiles.tilings * np.isin(graph.outputs, edge.targets)

@@ -25,7 +25,9 @@ class Supervised(Rule):
         description="How a network with memory reads a table: as the ticks of one sequence, "
         "or as samples that each run from a fresh state.",
     )
-    teacher: bool = Field(False, description="Whether the outputs feed back the target instead of their value.")
+    teacher: bool = Field(
+        False, description="Whether the outputs feed back the target instead of their value."
+    )
     warmup: int = Field(0, ge=0, description="Ticks at the start of each sequence whose targets are ignored.")
 
 
@@ -40,7 +42,8 @@ class Iterative(Rule):
     )
     shuffle: bool = Field(True, description="Whether each epoch takes the samples in a fresh seeded order.")
     validation: Annotated[float, Field(gt=0, lt=1)] | Data | None = Field(
-        None, description="A share of the samples, or other data, to score after each epoch and not learn from."
+        None,
+        description="A share of the samples, or other data, to score after each epoch and not learn from.",
     )
     patience: int | None = Field(
         None,
@@ -107,7 +110,9 @@ class Ridge(Supervised):
 
     rule: Literal["ridge"] = Field(description="The rule's name.")
     penalty: float = Field(1e-6, ge=0, description="The cost of large weights. Thresholds bear none.")
-    teacher: bool = Field(True, description="Whether the outputs feed back the target instead of their value.")
+    teacher: bool = Field(
+        True, description="Whether the outputs feed back the target instead of their value."
+    )
 
 
 Phase = Annotated[Perceptron | Delta | Backprop | Memorise | Kohonen | Ridge, Field(discriminator="rule")]

@@ -18,12 +18,16 @@ def values(net):
 
 def test_the_textbook_perceptron():
     net = line(0, {"activation": "step"}, inputs=2)
-    history = net.fit([[2, 2], [1, -2], [-2, 2], [-1, 0]], [0, 1, 0, 1], rule="perceptron", rate=1, shuffle=False)
+    history = net.fit(
+        [[2, 2], [1, -2], [-2, 2], [-1, 0]], [0, 1, 0, 1], rule="perceptron", rate=1, shuffle=False
+    )
     assert (values(net), history.loss, history.stopped) == ([-2, -2, 1], [0.125, 0], "goal")
 
 
 def test_the_perceptron_fails_on_xor_and_says_so():
-    history = line(0, {"activation": "sign"}, inputs=2).fit([[0, 0], [0, 1], [1, 0], [1, 1]], [-1, 1, 1, -1], rule="perceptron")
+    history = line(0, {"activation": "sign"}, inputs=2).fit(
+        [[0, 0], [0, 1], [1, 0], [1, 1]], [-1, 1, 1, -1], rule="perceptron"
+    )
     assert history.missed and "separable" in history.reason
 
 
@@ -68,7 +72,9 @@ def test_backprop_equals_scikit_learn():
     from sklearn.neural_network import MLPRegressor
 
     net, shared = perceptrons(5, 20, 2), {"momentum": 0.9, "shuffle": False}
-    peer = MLPRegressor(hidden_layer_sizes=[20], activation="tanh", solver="sgd", alpha=0, batch_size=8, max_iter=3, **shared)
+    peer = MLPRegressor(
+        hidden_layer_sizes=[20], activation="tanh", solver="sgd", alpha=0, batch_size=8, max_iter=3, **shared
+    )
     peer.set_params(learning_rate_init=0.05, nesterovs_momentum=False, warm_start=True).fit(X, Y)
     for k, (source, target) in enumerate([("x", "h0"), ("h0", "y")]):
         net.set_weights(source, target, peer.coefs_[k])
@@ -83,7 +89,9 @@ def test_truncation_carries_the_state_but_not_the_gradient(update, samples):
     nodes = {"x": {"size": 5}, "y": {"size": 2, "activation": "tanh"}}
     net, twin = (network(nodes, ("x", "y"), ("y", "y"), dynamics={"update": update}) for _ in range(2))
     sequence, wanted = X[:7], Y[:7]
-    net.fit([sequence] * samples, [wanted] * samples, rule="backprop", rate=0.1, truncate=3, epochs=1, batch="all")
+    net.fit(
+        [sequence] * samples, [wanted] * samples, rule="backprop", rate=0.1, truncate=3, epochs=1, batch="all"
+    )
     for first in range(0, 7, 3):
         window, spec = slice(first, first + 3), twin.spec
         spec.nodes["y"].state = twin.simulate(sequence[window]).outputs[-1]
@@ -114,12 +122,16 @@ def test_delta_moves_only_the_edges_into_the_outputs():
     below, above, y = net.weights("x", "h0"), net.weights("h0", "y"), net(X[0])
     net.fit(X[:1], Y[:1], rule="delta", rate=0.3, epochs=1)
     assert_array_equal(net.weights("x", "h0"), below)
-    assert_allclose(net.weights("h0", "y") - above, 0.3 * np.outer(np.tanh(X[0] @ below), (Y[0] - y) * y * (1 - y)))
+    assert_allclose(
+        net.weights("h0", "y") - above, 0.3 * np.outer(np.tanh(X[0] @ below), (Y[0] - y) * y * (1 - y))
+    )
 
 
 def cmac(**top):
     tiles = {"tilings": 5, "resolution": 8, "range": [[0, 1]]}
-    return network({"x": {}, "cells": {"tiles": tiles}, "y": {}}, ("x", "cells"), ("cells", "y", {"weight": 0}), **top)
+    return network(
+        {"x": {}, "cells": {"tiles": tiles}, "y": {}}, ("x", "cells"), ("cells", "y", {"weight": 0}), **top
+    )
 
 
 def test_one_normalised_step_at_rate_1_hits_the_target():
@@ -153,7 +165,12 @@ def test_hebb_fills_whatever_wiring_there_is(edge):
 def test_storkey_by_its_definition():
     w = np.zeros((30, 30))
     for p in PATTERNS:
-        h = np.array([[sum(w[i, k] * p[k] for k in range(30) if k not in (i, j)) for j in range(30)] for i in range(30)])
+        h = np.array(
+            [
+                [sum(w[i, k] * p[k] for k in range(30) if k not in (i, j)) for j in range(30)]
+                for i in range(30)
+            ]
+        )
         w += (np.outer(p, p) - p[:, None] * h.T - h * p) / 30 * (1 - np.eye(30))
     net = memory(30)
     net.fit(PATTERNS, rule="storkey")
@@ -193,7 +210,9 @@ def test_kohonen_online_by_hand(node, neighborhood):
     w, shape = net.weights("x", "y"), node.get("shape", [4, 6])
     row, column = np.indices(shape).reshape(2, -1)
     place = np.array([row * 0.75**0.5, column + row % 2 / 2] if "grid" in node else [row, column])
-    history = net.fit(X, rule="kohonen", rate=0.2, radius=2, neighborhood=neighborhood, epochs=1, shuffle=False)
+    history = net.fit(
+        X, rule="kohonen", rate=0.2, radius=2, neighborhood=neighborhood, epochs=1, shuffle=False
+    )
     errors = []
     for x in X:
         distances = np.linalg.norm(x[:, None] - w, axis=0)
@@ -223,7 +242,11 @@ def test_a_map_on_sparse_wiring_and_with_unit_weights():
 
 
 def reservoir(*more, readout=None, y=None):
-    nodes = {"x": {"size": 5}, "r": {"size": 12, "activation": "tanh", "spectral_radius": 0.8}, "y": {"size": 2, **(y or {})}}
+    nodes = {
+        "x": {"size": 5},
+        "r": {"size": 12, "activation": "tanh", "spectral_radius": 0.8},
+        "y": {"size": 2, **(y or {})},
+    }
     return network(nodes, ("x", "r"), ("r", "r"), ("r", "y", readout or {}), *more)
 
 
@@ -231,7 +254,9 @@ def reservoir(*more, readout=None, y=None):
 def test_ridge_with_a_teacher_equals_scikit_learn(penalty):
     from sklearn.linear_model import Ridge
 
-    net = reservoir(("y", "r", {"delay": 1}), ("x", "y", {"delay": 2}), ("x", "y", {"trainable": False}), y={"gain": 1})
+    net = reservoir(
+        ("y", "r", {"delay": 1}), ("x", "y", {"delay": 2}), ("x", "y", {"trainable": False}), y={"gain": 1}
+    )
     net.fit(X, Y, rule="ridge", rows="ticks", warmup=5, penalty=penalty)
     result = net.simulate(X, teacher=Y, record=True)
     fixed = X @ net.core.edges[-1].weights
@@ -246,7 +271,9 @@ def test_ridge_leaves_no_slope_on_any_readout(readout):
     net.fit(X, wanted, rule="ridge", rows="ticks", penalty=0)
     slope, edge = net.gradient(X, wanted)[1], net.core.edges[2]
     own = slope[edge.offset :][: edge.weights.size]
-    inside = np.abs(net.parameters[edge.offset :][: len(own)] - 0.05) < (0.15 - 1e-9 if "bounds" in readout else np.inf)
+    inside = np.abs(net.parameters[edge.offset :][: len(own)] - 0.05) < (
+        0.15 - 1e-9 if "bounds" in readout else np.inf
+    )
     assert_allclose([*own[inside], *slope[-2:]], 0, atol=1e-8)
     assert inside.any() and inside.all() != ("bounds" in readout)
 
@@ -274,4 +301,6 @@ def test_learn_in_a_loop_equals_one_epoch(make, phase):
     outputs = [net.learn(x, target) for x, target in zip(inputs, Y[:, 0], strict=True)]
     history = twin.fit(inputs, Y[:, :1])
     assert_allclose(net.parameters, twin.parameters)
-    assert np.square(outputs - Y[:, :1]).sum() / 2 / (1 if "rows" in phase else 40) == pytest.approx(history.loss[0])
+    assert np.square(outputs - Y[:, :1]).sum() / 2 / (1 if "rows" in phase else 40) == pytest.approx(
+        history.loss[0]
+    )

@@ -29,7 +29,10 @@ def test_the_number_of_threads_changes_no_bit(monkeypatch):
 
 
 def test_threads_may_share_a_network():
-    for net, parts in (perceptrons(30, 50, 3), list(X[:200])), (memory(30, edge={"symmetric": True}), np.split(X, 20)):
+    for net, parts in (
+        (perceptrons(30, 50, 3), list(X[:200])),
+        (memory(30, edge={"symmetric": True}), np.split(X, 20)),
+    ):
         with ThreadPoolExecutor(4) as pool:
             assert_array_equal(list(pool.map(net, parts)), [net(part) for part in parts])
 
@@ -78,7 +81,9 @@ def test_first_runs_at_once_and_a_damaged_cache(tmp_path):
 
     def start():
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-        return subprocess.Popen([sys.executable, "-c", code], env=environment, stdout=-1, stderr=-1, text=True)
+        return subprocess.Popen(
+            [sys.executable, "-c", code], env=environment, stdout=-1, stderr=-1, text=True
+        )
 
     [(answer, _), (twin, _)] = [process.communicate() for process in [start(), start()]]
     assert answer == twin and sorted(answer.strip("[]\n").split()) == list("012345")

@@ -30,7 +30,9 @@ def test_a_split_run_equals_the_whole(seed, temperature, samples):
     net, X = random_net(seed), np.random.default_rng(seed).uniform(-1, 1, (samples, 7, 3))
     whole = net.simulate(X, temperature=temperature, seed=5).outputs
     first = net.simulate(X[:, :3], temperature=temperature, seed=5)
-    assert_array_equal(net.simulate(X[:, 3:], temperature=temperature, state=first.state).outputs, whole[:, 3:])
+    assert_array_equal(
+        net.simulate(X[:, 3:], temperature=temperature, state=first.state).outputs, whole[:, 3:]
+    )
     begun = net.run(X[:, 0], ticks=2, temperature=temperature)
     ended = net.run(X[:, 0], ticks=3, temperature=temperature, state=begun.state)
     assert_array_equal(ended.outputs, net.run(X[:, 0], ticks=5, temperature=temperature).outputs)
@@ -56,7 +58,9 @@ def test_whatever_loads_survives_saving(tmp_path_factory, seed, suffix, dtype):
     assert nngraph.load(net.spec) == net
 
 
-@given(seeds, st.sampled_from(["serial", "random"]), st.sampled_from(["sign", "step"]), st.sampled_from([5, 30]))
+@given(
+    seeds, st.sampled_from(["serial", "random"]), st.sampled_from(["sign", "step"]), st.sampled_from([5, 30])
+)
 def test_energy_never_rises_under_hopfields_conditions(seed, update, activation, size):
     nodes = {"x": {"size": 2}, "y": {"size": size, "activation": activation, "threshold": {"normal": [0, 1]}}}
     loop = {"connect": "others", "symmetric": True, "weight": {"normal": [0, 1]}}

@@ -11,7 +11,9 @@ ONE = {"weight": 1}
 
 
 def test_a_neuron_with_no_connection_gives_f_of_minus_its_threshold():
-    net = network({"x": {}, "bias": {"threshold": -4}, "y": {}}, ("x", "y", ONE), ("bias", "y", {"weight": 2}))
+    net = network(
+        {"x": {}, "bias": {"threshold": -4}, "y": {}}, ("x", "y", ONE), ("bias", "y", {"weight": 2})
+    )
     assert net([1]) == [9]
 
 
@@ -34,13 +36,17 @@ def test_a_parallel_loop_moves_one_connection_a_tick():
 @pytest.mark.parametrize("size", [1, 6])
 def test_a_loop_without_delay_is_refused_by_name(size):
     nodes, now = {name: {"size": size} for name in "abc"}, {"delay": 0}
-    with pytest.raises(nngraph.Error, match=r"edges\[2\].delay: the loop a\S* → b\S* → c\S* → a\S* has no delay"):
+    with pytest.raises(
+        nngraph.Error, match=r"edges\[2\].delay: the loop a\S* → b\S* → c\S* → a\S* has no delay"
+    ):
         network(nodes, ("a", "b", now), ("b", "c", now), ("c", "a", now), outputs="a")
 
 
 def test_one_stated_delay_makes_a_one_tick_loop():
     edges = ("x", "h", ONE), ("h", "y", {"weight": 3}), ("y", "h", {"weight": 1, "delay": 1})
-    assert_array_equal(network({"x": {}, "h": {}, "y": {}}, *edges).simulate([1, 0, 0]).outputs, [[3], [9], [27]])
+    assert_array_equal(
+        network({"x": {}, "h": {}, "y": {}}, *edges).simulate([1, 0, 0]).outputs, [[3], [9], [27]]
+    )
 
 
 def test_a_pair_cycles_in_parallel_and_settles_in_series():
@@ -74,7 +80,9 @@ def test_a_slow_neuron_has_not_settled_while_it_is_far_from_rest():
 
 
 def test_a_step_longer_than_the_time_constant_is_stable():
-    net = network({"x": {}, "y": {"tau": 1e-3}}, ("x", "y", ONE), ("y", "y", {"weight": 0.5}), dynamics={"dt": 1})
+    net = network(
+        {"x": {}, "y": {"tau": 1e-3}}, ("x", "y", ONE), ("y", "y", {"weight": 0.5}), dynamics={"dt": 1}
+    )
     assert_allclose(net.simulate([2, 2, 2]).outputs, [[2], [3], [3.5]])
 
 
@@ -85,7 +93,12 @@ def test_a_sigmoid_takes_any_finite_input():
 
 
 def test_an_overflow_names_its_node_and_sample():
-    net = network({"x": {}, "grow": {}, "y": {"activation": "step"}}, ("x", "grow", ONE), ("grow", "grow", {"weight": 9}), ("grow", "y"))
+    net = network(
+        {"x": {}, "grow": {}, "y": {"activation": "step"}},
+        ("x", "grow", ONE),
+        ("grow", "grow", {"weight": 9}),
+        ("grow", "y"),
+    )
     with pytest.raises(nngraph.Error, match="'grow' overflowed in sample 17"):
         net.run(np.eye(30)[17][:, None])
 
@@ -108,7 +121,11 @@ def test_the_chance_of_firing(activation, low, own):
 
 def test_a_temperature_schedule_steps_at_each_tick():
     schedule = {"start": 4, "end": 0.25}
-    fired = line(1, {"activation": "step"}).run(np.ones((20_000, 1)), 3, temperature=schedule, record=True).trace["y"]
+    fired = (
+        line(1, {"activation": "step"})
+        .run(np.ones((20_000, 1)), 3, temperature=schedule, record=True)
+        .trace["y"]
+    )
     assert_allclose(fired.mean(axis=0)[:, 0], 1 / (1 + np.exp(-1 / np.array([4, 1, 0.25]))), atol=0.015)
 
 
@@ -129,4 +146,7 @@ def test_every_order_of_turns_is_equally_likely():
 def test_the_order_of_a_tick_can_be_read():
     nodes = {"y": {}, "loop": {"size": 3}, "x": {}}
     net = network(nodes, ("x", "loop"), ("loop", "loop"), ("loop", "y"), dynamics={"update": "serial"})
-    assert [(list(neurons), how) for neurons, how in net.plan.order()] == [([1, 2, 3], "one at a time"), ([0], "together")]
+    assert [(list(neurons), how) for neurons, how in net.plan.order()] == [
+        ([1, 2, 3], "one at a time"),
+        ([0], "together"),
+    ]
