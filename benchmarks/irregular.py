@@ -108,7 +108,7 @@ def run(scale: float, dtype: str) -> Race:
         for pair in zip(graph.sources.tolist(), graph.weights.tolist(), strict=True)
     ]
     evaluations = [(i, math.tanh, sum, 0, 1, own) for i, own in enumerate(links, INPUTS)]
-    evolved = neat.nn.FeedForwardNetwork(range(INPUTS), range(graph.size - OUTPUTS, graph.size), evaluations)
+    evolved = neat.nn.FeedForwardNetwork([*range(INPUTS)], [*range(graph.size)][-OUTPUTS:], evaluations)
     jitted, values = jax.jit(graph.by_jax), jax.device_put(graph.values)
     peers = {
         "SciPy": Entrant(by_scipy, len(X)),

@@ -95,7 +95,7 @@ def _fann(layers: Layers, X: Any, Y: Any, rate: float, momentum: float) -> Any:
         fann.fann_set_train_error_function(net, 0)  # FANN_ERRORFUNC_LINEAR
         fann.fann_set_learning_rate(net, ctypes.c_float(rate))
         fann.fann_set_learning_momentum(net, ctypes.c_float(momentum))
-        # Its weights lie target by target, each with its bias last; the setter that takes them all is quadratic.
+        # Its weights lie target by target, each with its bias last.
         links = np.zeros(fann.fann_get_total_connections(net), link)
         fann.fann_get_connection_array(net, pointer(links.ctypes.data))
         links["weight"] = np.concatenate([np.vstack(layer).T.ravel() for layer in layers])

@@ -98,7 +98,7 @@ def annealing(scale: float, dtype: str) -> Race:
         np.random.default_rng(0).choice([-1, 1], (32, size)),
         {"start": 3.5, "end": 0.2, "decay": "linear"},
     )
-    model = dimod.BinaryQuadraticModel.from_ising({}, {(a, b): 1 for a, b in ends.tolist()})
+    model = dimod.BinaryQuadraticModel.from_ising({}, dict.fromkeys(map(tuple, ends.tolist()), 1))
 
     def mean_cut(x: Any) -> float:
         return float((x[:, ends[:, 0]] != x[:, ends[:, 1]]).sum(axis=1).mean())

@@ -1,4 +1,4 @@
-"""How well nngraph learns public data, beside its peers: ``NNGRAPH_DATA=FOLDER python -m benchmarks.quality``.
+"""Learning on public data, beside the peers: ``NNGRAPH_DATA=FOLDER python -m benchmarks.quality``.
 
 Each network is a spec with the rule's defaults, and each figure is a mean over ten seeds.
 """

@@ -36,7 +36,7 @@ class Race:
     rounds: int = 5
 
     def run(self) -> dict[str, float]:
-        """Each entrant's best time for one unit, in seconds. They take turns, so that all meet the same machine."""
+        """Each entrant's best seconds for one unit. They take turns, so that all meet the same machine."""
         for name, peer in self.peers.items():
             count = self.checked or peer.count
             if not self.agree(self.ours.do(count), np.asarray(peer.do(count))):

@@ -90,7 +90,7 @@ class Network:
 
         A network without inputs takes `X` as the starting state of its outputs. `state` is an earlier
         result's, to go on from there, or ``{reference: values}``. `clamp` holds neurons at
-        ``{reference: values}``. `temperature`, a number or a schedule, overrides every `step` and `sign` neuron's.
+        ``{reference: values}``. `temperature`, a number or a schedule, overrides every neuron's.
         """
         return self.runner.run(
             X, ticks, state=state, clamp=clamp, temperature=temperature, seed=seed, record=record
@@ -124,7 +124,7 @@ class Network:
         )
 
     def energy(self, states: Any) -> Any:
-        """Hopfield's energy of a result, a state, each tick of a trace, or rows with a value for each neuron."""
+        """Hopfield's energy of a result, a state, each tick of a trace, or rows of all the neurons."""
         return energy(self.core, states)
 
     def fit(
@@ -149,7 +149,7 @@ class Network:
             return fit(self.runner, X, Y, options, callback, progress)
 
     def learn(self, x: Any, target: Any = None, **options: Any) -> Floats:
-        """Make one update by the spec's last phase, keeping its momentum. Gives the outputs from before it."""
+        """Make one update by the spec's last phase, keeping its momentum. Gives the outputs before it."""
         if self._learner is None or self._learner[0] != options:
             from nngraph.learn.fit import phases_for
             from nngraph.learn.online import Learner
@@ -226,7 +226,7 @@ class Network:
         access.set_parameters(self.core, values)
 
     def weights(self, source: Any, target: Any = None) -> Floats:
-        """A dense copy ``[source][target]`` between two references, summed over delays; or of an edge, by id."""
+        """A dense copy ``[source][target]`` between two references, summed over delays, or of an edge id."""
         return access.weights(self.core, source, target)
 
     def set_weights(self, source: Any, target: Any, values: Any = None) -> None:
@@ -243,7 +243,7 @@ class Network:
 
     @property
     def spec(self) -> Spec:
-        """An editable copy of the spec, with today's weights and delays. `load` makes an equal network of it."""
+        """An editable copy of the spec, with today's weights and delays. It loads as an equal network."""
         return to_spec(self.core)
 
     @property

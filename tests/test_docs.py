@@ -1,7 +1,7 @@
 """Every example in the manual runs, page by page and top to bottom, in a folder with a copy of specs/.
 
-A `python` block is executed. In a `console` block each ``$ nngraph ...`` is run, and must print the lines that
-follow it. A `yaml` block that opens with ``# NAME.yaml``, or a block fenced as ``csv NAME.csv``, is saved first.
+A `python` block is executed. In a `console` block each ``$ nngraph ...`` is run, and must print the lines
+that follow it. A `yaml` block that opens with ``# NAME.yaml``, or one fenced as ``csv NAME.csv``, is saved.
 """
 
 import re

@@ -86,6 +86,8 @@ def _labels(graph: Graph) -> list[str] | None:
 def _are_classes(graph: Graph, parts: list[Table]) -> bool:
     if any(part.columns[0].is_text for part in parts):
         return True
+    if (np.abs(np.modf(parts[0].columns[0].numbers[:64])[0]) > 0).any():  # the usual answer, at a glance
+        return False
     values = np.concatenate([part.columns[0].numbers for part in parts])
     values = values[~np.isnan(values)]
     if np.isinf(values).any() or (values != np.rint(values)).any():

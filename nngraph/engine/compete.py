@@ -36,7 +36,7 @@ from nngraph.engine.machine import (
 from nngraph.engine.neurons import best
 from nngraph.engine.packs import exp, first, magnitude, maximum, minimum, where
 from nngraph.engine.samples import begin, feed
-from nngraph.engine.spans import load, splat, store, whole, width
+from nngraph.engine.spans import load, load2, splat, store, whole, width
 from nngraph.engine.updates import close_batch, open_batch, step
 
 
@@ -138,19 +138,19 @@ def _match(m: Machine, stage: Record) -> int:
 def _neighborhood(m: Machine, stage: Record, grid: Span, winner: int, radius: float, factor: float) -> None:
     """Write `factor` times the pull on each neuron to the scratch area."""
     h, size, kind = scratch(m), stage.size, m.job.neighborhood
-    inverse, scale = splat(h, 1 / max(radius * radius, 1e-12)), splat(h, factor)
-    for i in upto(0, size, width(h)):
-        square = splat(h, 0)
+    inverse, pair = 1 / max(radius * radius, 1e-12), load2(h, 0)
+    for i in upto(0, size, 2 * width(h)):
+        square = splat(h, 0, pair)
         for a in upto(m.job.axes):
             axis = grid + a * (size + 1)
-            gap = magnitude(load(axis, 1 + i) - axis[1 + winner])
+            gap = magnitude(load2(axis, 1 + i) - axis[1 + winner])
             gap = minimum(gap, axis[0] - gap)
             square += gap * gap
         relative = square * inverse
         if kind == layout.BUBBLE:  # with room for the rounding of a hexagon's height
-            store(h, i, where(relative <= 1.0001, scale, 0))
+            store(h, i, where(relative <= 1.0001, splat(h, factor, pair), 0))
         else:  # beyond 11 radii the pull is dropped, before it becomes subnormal and slow
-            bell = where(relative < 121, exp(minimum(relative, 121) * -0.5), 0) * scale
+            bell = where(relative < 121, exp(minimum(relative, 121) * -0.5), 0) * factor
             store(h, i, bell * (1 - relative) if kind == layout.MEXICAN_HAT else bell)
 
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nngraph.activations import FLOOR
-from nngraph.engine import layout, tick
+from nngraph.engine import layout, tick, tiles
 from nngraph.engine.compiler import inline, kernel
 from nngraph.engine.counting import upto
+from nngraph.engine.crew import assist
 from nngraph.engine.layout import CLOCK, END, MEASURE, PLACE, SAMPLE, VERDICT
 from nngraph.engine.machine import (
     Code,
@@ -20,6 +21,8 @@ from nngraph.engine.machine import (
     Reals,
     Span,
     assemble,
+    at,
+    block_at,
     column,
     fill,
     following,
@@ -28,6 +31,7 @@ from nngraph.engine.machine import (
     on,
     one_lane,
     scheduled,
+    stage_at,
 )
 from nngraph.engine.samples import begin, feed, force, has_settled, keep_snapshot, spoilt_input, watch
 from nngraph.engine.spans import part, whole
@@ -70,16 +74,21 @@ def descend(
 
     The extras hold each stage's flags, each block's, and each output's kind of loss. Each error is multiplied
     by its `emphasis`. `starts` bounds the sequences, and `losses` receives each finished epoch's mean.
+    A thread with a budget of 0 assists the one that has a budget.
     """
     m = assemble(code, values, constants, job, extras, work)
     data = whole(inputs), whole(targets), whole(emphasis), whole(starts), whole(order)
     lesson = Lesson(*data, whole(gradient), whole(moments), whole(out), whole(losses))
-    return _choose(m, lesson, budget)
+    if budget == 0:
+        assist(m)
+    return _choose(m, lesson, budget) if budget else 0
 
 
 @kernel
 def _choose(m: Machine, lesson: Lesson, budget: int) -> int:
     """Online learning without memory gets its own machine code, from the same source."""
+    if m.job.readout:
+        return _readout_updates(one_lane(m, True), lesson, budget)
     if m.job.batch == 1 and not (m.depth or m.job.sequence or m.job.noisy or m.job.teacher):
         return _updates(one_lane(m, True), lesson, budget)
     return _updates(m, lesson, budget)
@@ -113,6 +122,31 @@ def _updates(m: Machine, lesson: Lesson, budget: int) -> int:
         task.updates += 1
         task.tick = last if on(m, m.job.sequence) and last < longest else 0
         if task.tick == 0 and close_batch(m, count, lesson.losses):
+            break
+    return 0
+
+
+@inline
+def _readout_updates(m: Machine, lesson: Lesson, budget: int) -> int:
+    """`_updates` for linear outputs that read only tiles, where walking the tables costs more than the sums."""
+    task, cells, outputs, block = m.job, stage_at(m, 0), stage_at(m, 1), block_at(m, 0)
+    x, w, errors = frame(m, 0, 0), m.values + block.weights, _errors(m, 0)
+    y, thresholds = x + outputs.start, at(m, outputs.thresholds)
+    for _ in upto(budget):
+        open_batch(m, lesson.order)
+        column(m, ROW)[0] = row = lesson.order[task.position]
+        column(m, PLACE)[0], column(m, END)[0] = row * m.head.inputs, 1
+        feed(m, lesson.inputs, 0)
+        tiles.locate(m, cells, 0)
+        for j in upto(outputs.size):
+            y[j] = -thresholds[j]
+        tiles.forward(m, block, y, x, w)
+        _score(m, lesson, 0, 0, errors, -scheduled(m.schedules[task.heats], task.updates, 0))
+        if not task.loss < np.inf:
+            return 1
+        tiles.backward(m, block, errors, x, w)
+        task.updates += 1
+        if close_batch(m, 1, lesson.losses):
             break
     return 0
 

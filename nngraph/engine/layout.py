@@ -40,6 +40,9 @@ MEASURE, GRADIENT, IN_PLACE, SGD, ADAM = range(5)  # what follows the forward pa
 NEIGHBORHOODS = ("gaussian", "bubble", "mexican_hat")
 GAUSSIAN, BUBBLE, MEXICAN_HAT = range(3)
 
+WORTH_SHARING = 400_000
+"""The multiplications in a loop from which threads pay for meeting."""
+
 
 def _record(names: str, reals: str = "") -> np.dtype[np.void]:
     return np.dtype([(name, "i8") for name in names.split()] + [(name, "f8") for name in reals.split()])
@@ -86,7 +89,20 @@ AXIS = _record("row delay resolution stride")  # one input of a tiling
 SCHEDULE = _record("geometric absolute last", "start slope")
 RANGE = _record("start stop", "low high")  # of addresses that learn, with their bounds
 
-AREAS = ("ring", "net", "snapshot", "fields", "lane_table", "turns", "wait", "heat", "back", "seen", "turned")
+AREAS = (
+    "board",
+    "ring",
+    "net",
+    "snapshot",
+    "fields",
+    "lane_table",
+    "turns",
+    "wait",
+    "heat",
+    "back",
+    "seen",
+    "turned",
+)
 """The parts of a call's work memory. A job holds the place of each, and of the `end`."""
 
 JOB = _record(
@@ -103,6 +119,8 @@ JOB = _record(
     " start reports keep_state every_tick watched lagged clamps clamp_step teacher_start state_step"
     # Learning.
     " method batch shuffle samples window warmup straight emphasis_step emit own_ranges copy_ranges epochs"
+    " readout"  # whether only a linear readout of tiles learns, online and in place
+    " crew"  # how many threads share a step
     " carry"  # whether the next sample goes on from the state that the last one left
     " map_stage axes neighborhood normalize"
     # How far learning has come.

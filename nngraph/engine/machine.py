@@ -1,6 +1,6 @@
 """What every kernel is handed: the plan, the job and the work memory, as spans."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,14 +9,17 @@ from nngraph.arrays import Floats
 from nngraph.engine.compiler import inline
 from nngraph.engine.counting import upto
 from nngraph.engine.layout import AXIS, BLOCK, HEAD, JOB, RANGE, SCHEDULE, STAGE
-from nngraph.engine.spans import aligned, load_like, part, splat, store, viewer, whole, width
+from nngraph.engine.spans import aligned, load, load_like, part, splat, store, viewer, whole, width
 
 # What annotations in the kernels mean. An entry point takes flat, contiguous arrays.
-Reals = Data = Floats
+Reals: TypeAlias = Floats
+Data: TypeAlias = Floats  # may be read-only
 Code = NDArray[np.int32]
 Longs = NDArray[np.int64]
 Doubles = NDArray[np.float64]
-Span = Pack = Record = Any
+Span: TypeAlias = Any
+Pack: TypeAlias = Any
+Record: TypeAlias = Any
 
 heads, stages, blocks, axes = viewer(HEAD), viewer(STAGE), viewer(BLOCK), viewer(AXIS)
 jobs, schedules, ranges = viewer(JOB), viewer(SCHEDULE), viewer(RANGE)
@@ -48,7 +51,7 @@ def assemble(code: Code, values: Reals, constants: Reals, job: Longs, extras: Co
 
 @inline
 def one_lane(m: Machine, is_plain: bool) -> Machine:
-    """`m` with constants for its lanes and, if plain, its time. Inlined code then loses what it cannot need."""
+    """`m` with constants for its lanes and, if plain, its time. Inlined code sheds what it cannot need."""
     arrays = m.code, m.values, m.constants, m.work, m.extras
     depth, frames = (0, 1) if is_plain else (m.depth, m.frames)
     return Machine(m.head, m.job, *arrays, m.schedules, 1, depth, frames, is_plain)
@@ -131,7 +134,7 @@ def spread(to: Span, per_row: Span, rows: int, lanes: int, factor: float) -> Non
     model = splat(to, factor)
     if lanes == 1:
         for i in upto(0, rows, width(to)):
-            store(to, i, load_like(per_row, i, model) * model, rows)
+            store(to, i, load(per_row, i) * model, rows)
         return
     for row in upto(rows):
         value = model * per_row[row]
@@ -148,7 +151,7 @@ def fill(to: Span, size: int, value: float) -> None:
 @inline
 def copy(to: Span, source: Span, size: int) -> None:
     for i in upto(0, size, width(to)):
-        store(to, i, load_like(source, i, splat(to, 0)), size)
+        store(to, i, load(source, i), size)
 
 
 @inline

@@ -59,7 +59,7 @@ def is_warm(m: Machine, stage: Record) -> bool:
 
 @inline
 def coldness_of(m: Machine, stage: Record, temperature: Pack) -> Pack:
-    """(high − low) / T, where T is the neuron's own temperature unless a schedule or the call overrides it."""
+    """(high − low) / T, for the neuron's own temperature unless a schedule or the call overrides it."""
     if m.job.heated or stage.schedule >= 0:
         temperature = splat(
             m.work, part(m.work, m.job.heat, m.job.back)[0 if m.job.heated else stage.schedule]

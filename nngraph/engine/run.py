@@ -39,9 +39,9 @@ def run(
 ) -> int:
     """Run the samples `first` to `last`. Gives ``sample * rows + row`` of an overflow, or −1.
 
-    The extras hold each row's clamp, the rows to write to `out`, and their lags. `given` holds the clamps' values and
-    then the teacher's. `state` holds the start, and receives the end. `report` holds each sample's earlier
-    ticks, and receives its ticks and status.
+    The extras hold each row's clamp, the rows to write to `out`, and their lags. `given` holds the clamps'
+    values and then the teacher's. `state` holds the start, and receives the end. `report` holds each sample's
+    earlier ticks, and receives its ticks and status.
     """
     m = assemble(code, values, constants, job, extras, work)
     samples, ends, verdicts, lanes = column(m, SAMPLE), column(m, END), column(m, VERDICT), m.lanes
@@ -81,7 +81,7 @@ def run(
 
 @inline
 def _judge(m: Machine, now: int, t: int, count: int) -> None:
-    """Find the lanes that have settled, or that repeat a snapshot taken at ticks 2, 4, 8... (Brent's method)."""
+    """Find the lanes that have settled, or repeat a snapshot from tick 2, 4, 8... (Brent's method)."""
     ends, verdicts, can_repeat = column(m, END), column(m, VERDICT), m.head.units == 0
     watch(m, frame(m, now, 0), frame(m, now, 1), True)
     for lane in upto(count):

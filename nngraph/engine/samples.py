@@ -95,7 +95,7 @@ def begin(m: Machine, data: Span, state: Span) -> None:
 
 @kernel
 def watch(m: Machine, new: Span, old: Span, with_u: bool) -> None:
-    """Count down each lane's wait, the ticks until its last change has left the delay lines. At 0 it has settled."""
+    """Count down each lane's wait: the ticks until its last change has left the delay lines."""
     waits, lanes = part(m.work, m.job.wait, m.job.heat), m.lanes
     for lane in upto(0, lanes, width(new)):
         store(waits, lane, load(waits, lane) - 1)

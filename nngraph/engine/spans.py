@@ -54,8 +54,8 @@ class _SpanModel(models.StructModel):
         super().__init__(manager, kind, [(name, types.voidptr) for name in names])
 
 
-class _Emitter:
-    """What each primitive below needs: its first argument as a span, and the others as indices."""
+class Emitter:
+    """What a primitive on spans needs: its first argument as a span, and the others as indices."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
         self.context, self.builder, self.kinds, self.values = context, builder, signature.args, values
@@ -94,9 +94,11 @@ class _Emitter:
         return span
 
 
-def _primitive(typer: Any, *patterns: Any, name: Any = None) -> Any:
+def on_spans(typer: Any, *patterns: Any, name: Any = None) -> Any:
+    """A `primitive` that is written with an `Emitter`."""
+
     def register(emit: Any) -> Any:
-        return primitive(typer, *patterns, name=name)(lambda *parts: emit(_Emitter(*parts)))
+        return primitive(typer, *patterns, name=name)(lambda *parts: emit(Emitter(*parts)))
 
     return register
 
@@ -105,8 +107,8 @@ def _on_span(span: Any, result: Any) -> Any:
     return result(span) if isinstance(span, Span) else None
 
 
-@_primitive(lambda array: Span(array.dtype))
-def whole(e: _Emitter) -> Any:
+@on_spans(lambda array: Span(array.dtype))
+def whole(e: Emitter) -> Any:
     """The start of a contiguous array."""
     array = e.context.make_array(e.kinds[0])(e.context, e.builder, e.values[0])
     begin = e.builder.bitcast(array.data, cgutils.voidptr_t)
@@ -114,14 +116,14 @@ def whole(e: _Emitter) -> Any:
     return cgutils.make_anonymous_struct(e.builder, [begin, begin, end] if config.BOUNDSCHECK else [begin])
 
 
-@_primitive(lambda span, start, stop: span)
-def part(e: _Emitter) -> Any:
+@on_spans(lambda span, start, stop: span)
+def part(e: Emitter) -> Any:
     """``span + start``, checked to stay before `stop`."""
     return e.moved(e.address(e.cast(1)), e.address(e.cast(1)), e.address(e.cast(2)))
 
 
-@_primitive(lambda span: span)
-def aligned(e: _Emitter) -> Any:
+@on_spans(lambda span: span)
+def aligned(e: Emitter) -> Any:
     """The next cache line."""
     here = e.address(_INTP(0))
     skip = e.builder.and_(e.builder.neg(e.builder.ptrtoint(here, _INTP)), _INTP(SLACK - 1))
@@ -131,16 +133,16 @@ def aligned(e: _Emitter) -> Any:
 def viewer(dtype: Any) -> Any:
     """A kernel function that reads a span's memory as `dtype`."""
     kind = Span(from_dtype(dtype))
-    return _primitive(lambda span: kind)(lambda e: e.values[0])
+    return on_spans(lambda span: kind)(lambda e: e.values[0])
 
 
-@_primitive(lambda span, by: _on_span(span, lambda s: s), Span, types.Integer, name=operator.add)
-def _move(e: _Emitter) -> Any:
+@on_spans(lambda span, by: _on_span(span, lambda s: s), Span, types.Integer, name=operator.add)
+def _move(e: Emitter) -> Any:
     return e.moved(e.address(e.cast(1)))
 
 
-@_primitive(lambda span, i: _on_span(span, lambda s: s.item), Span, types.Integer, name=operator.getitem)
-def _get(e: _Emitter) -> Any:
+@on_spans(lambda span, i: _on_span(span, lambda s: s.item), Span, types.Integer, name=operator.getitem)
+def _get(e: Emitter) -> Any:
     return e.moved(e.address(e.cast(1), 1)) if e.span.item is e.span else e.load(e.cast(1))
 
 
@@ -173,72 +175,93 @@ def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: st
     builder.store(context.cast(builder, value, kind, span.dtype.typeof(name)), place)
 
 
-@_primitive(
+@on_spans(
     lambda span, i, value: _on_span(span, lambda s: types.none),
     *(Span, types.Integer, types.Any),
     name=operator.setitem,
 )
-def _set(e: _Emitter) -> Any:
+def _set(e: Emitter) -> Any:
     return e.store(e.cast(1), e.cast(2, e.span.dtype))
 
 
-@_primitive(lambda span: types.intp)
-def width(e: _Emitter) -> Any:
+@on_spans(lambda span: types.intp)
+def width(e: Emitter) -> Any:
     """How many of the span's values make a pack."""
     return _INTP(BYTES // e.span.step)
 
 
 def _loader(packs: int) -> Any:
-    typed = _primitive(lambda span, i: Pack(span.dtype, packs * BYTES // span.step))
+    typed = on_spans(lambda span, i: Pack(span.dtype, packs * BYTES // span.step))
     return typed(lambda e: e.load(e.cast(1), packs * BYTES // e.span.step))
 
 
 load, load2, load4 = _loader(1), _loader(2), _loader(4)
 
 
-@_primitive(lambda span, i, model: Pack(span.dtype, model.count))
-def load_like(e: _Emitter) -> Any:
+@on_spans(lambda span, i, model: Pack(span.dtype, model.count))
+def load_like(e: Emitter) -> Any:
     """As many values as `model` has."""
     return e.load(e.cast(1), e.kinds[2].count)
 
 
-@_primitive(lambda span, value, model=None: Pack(span.dtype, model.count if model else BYTES // span.step))
-def splat(e: _Emitter) -> Any:
+@on_spans(lambda span, value, model=None: Pack(span.dtype, model.count if model else BYTES // span.step))
+def splat(e: Emitter) -> Any:
     """A pack of the span's type with `value` in every lane."""
     count = e.kinds[2].count if len(e.kinds) > 2 else BYTES // e.span.step
     return broadcast(e.builder, e.cast(1, e.span.dtype), count)
 
 
-def _leading(builder: Any, count: Any, pack: Any, rest: Any) -> Any:
-    size = pack.type.count
+def _first_lanes(builder: Any, count: Any, size: int) -> Any:
     limit = broadcast(builder, builder.trunc(count, cgutils.int32_t), size)
-    return builder.select(builder.icmp_signed("<", indices(range(size)), limit), pack, rest)
+    return builder.icmp_signed("<", indices(range(size)), limit)
 
 
-@_primitive(lambda pack, count, other: pack)
-def leading(e: _Emitter) -> Any:
+@on_spans(lambda pack, count, other: pack)
+def leading(e: Emitter) -> Any:
     """The first `count` lanes of a pack, and the number `other` in the rest."""
     rest = broadcast(e.builder, e.cast(2, e.span.dtype), e.span.count)
-    return _leading(e.builder, e.cast(1), e.values[0], rest)
+    return e.builder.select(_first_lanes(e.builder, e.cast(1), e.span.count), e.values[0], rest)
 
 
-@_primitive(lambda span, i, pack, stop=None: types.none)
-def store(e: _Emitter) -> Any:
-    """Write a pack at `i`. Given `stop`, what lies from there on is written back unchanged."""
-    index, pack = e.cast(1), e.values[2]
-    if len(e.values) == 3:
-        return e.store(index, pack)
-    left = e.builder.sub(e.cast(3), index)
-    with e.builder.if_else(e.builder.icmp_signed(">=", left, _INTP(pack.type.count)), True) as (full, tail):
-        with full:
-            e.store(index, pack)
-        with tail:
-            e.store(index, _leading(e.builder, left, pack, e.load(index, pack.type.count)))
-    return e.context.get_dummy_value()
+def _storer(tail: Any) -> Any:
+    @on_spans(lambda span, i, pack, stop=None: types.none)
+    def store(e: Emitter) -> Any:
+        index, pack, builder = e.cast(1), e.values[2], e.builder
+        if len(e.values) == 3:
+            return e.store(index, pack)
+        left = builder.sub(e.cast(3), index)
+        with builder.if_else(builder.icmp_signed(">=", left, _INTP(pack.type.count)), True) as (full, rest):
+            with full:
+                e.store(index, pack)
+            with rest:
+                tail(e, index, pack, left)
+        return e.context.get_dummy_value()
+
+    return store
 
 
-@_primitive(lambda to, step, source, starts: types.none)
-def turn(e: _Emitter) -> Any:
+def _blend(e: Emitter, index: Any, pack: Any, left: Any) -> None:
+    count = pack.type.count
+    e.store(index, e.builder.select(_first_lanes(e.builder, left, count), pack, e.load(index, count)))
+
+
+def _mask(e: Emitter, index: Any, pack: Any, left: Any) -> None:
+    count = pack.type.count
+    operands = pack, e.pointer(index, count), cgutils.int32_t(1), _first_lanes(e.builder, left, count)
+    kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+    name = f"llvm.masked.store.v{count}f{8 * e.span.step}.p0"
+    e.builder.call(cgutils.get_or_insert_function(e.builder.module, kind, name), operands)
+
+
+store = _storer(_blend)
+"""``store(span, i, pack, stop)`` writes a pack. What lies from `stop` on is written back unchanged."""
+
+store_only = _storer(_mask)
+"""The same, slower on some processors, but it leaves the rest untouched for another thread."""
+
+
+@on_spans(lambda to, step, source, starts: types.none)
+def turn(e: Emitter) -> Any:
     """Transpose a square: ``to[j * step + i] = source[starts[i] + j]``, for a pack's worth of i and j."""
     size = BYTES // e.span.step
     rows = [Tracer(e.builder, e.load(e.load(_INTP(i), of=3), size, of=2)) for i in range(size)]

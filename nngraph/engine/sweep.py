@@ -9,10 +9,10 @@ import numpy as np
 from nngraph.engine import layout
 from nngraph.engine.compiler import kernel
 from nngraph.engine.counting import upto
-from nngraph.engine.dense import multiply
 from nngraph.engine.machine import Machine, Record, Span, at, column, constant, fill, int32s
 from nngraph.engine.neurons import coldness_of, decide, is_warm
 from nngraph.engine.packs import first
+from nngraph.engine.products import multiply
 from nngraph.engine.spans import load4, part, splat, store, width
 
 

@@ -66,7 +66,7 @@ def connect(m: Machine, block: Record, combine: int, s: Span, now: int) -> None:
     """Add a block's terms to its stage's net inputs."""
     x, w, into = frame(m, now, block.delay), at(m, block.weights), s + block.target * m.lanes
     if block.kind == DENSE:
-        dense.forward(block, combine, into, x + block.source * m.lanes, w, m.lanes)
+        dense.forward(m, block, combine, into, x + block.source * m.lanes, w)
     elif block.kind == ACTIVE:
         tiles.forward(m, block, into, x, w)
     elif combine == SUM:
@@ -157,7 +157,7 @@ def disconnect(m: Machine, index: int, combine: int, gs: Span, g: Span, now: int
         terms.backward(m, block, combine, flags, gs, g, now, tick)
     elif block.kind == DENSE:
         if flags & PASSES:
-            dense.to_sources(block, gx + source, error, w, lanes)
+            dense.to_sources(m, block, gx + source, error, w)
         if flags & LEARNS:
             dense.to_weights(m, block, gw, error, x + source)
     else:

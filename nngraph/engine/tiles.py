@@ -5,7 +5,7 @@ from typing import Any
 from llvmlite import ir
 
 from nngraph.engine.chance import scramble, whole_part
-from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.compiler import inline
 from nngraph.engine.counting import upto
 from nngraph.engine.machine import Machine, Record, Span, axes, fill, frame, int32s
 from nngraph.engine.packs import formula, minimum, total, where
@@ -53,7 +53,7 @@ def locate(m: Machine, stage: Record, now: int) -> None:
             x[cells[t] * m.lanes + lane] = 1
 
 
-@kernel
+@inline
 def _sum_at(w: Span, cells: Span, step: int, count: int) -> float:
     a = b = c = d = total(splat(w, 0))
     for t in upto(0, count - 3, 4):

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from nngraph.engine import layout
+from nngraph.engine import crew, layout
 from nngraph.engine.chance import EPOCH, mix, shuffle
-from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.compiler import inline
 from nngraph.engine.counting import upto
-from nngraph.engine.machine import Machine, Record, Span, at, ranges
-from nngraph.engine.packs import magnitude, maximum, minimum, sqrt, where
-from nngraph.engine.spans import load, load2, splat, store, width
-
-BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8  # Adam's, as its authors give them
-TINY = 1e-30  # a fading velocity is dropped here, before it becomes subnormal and slow
+from nngraph.engine.machine import Machine, Span, at, ranges
+from nngraph.engine.optimizers import BETA1, BETA2
 
 
 @inline
@@ -41,7 +37,7 @@ def close_batch(m: Machine, count: int, losses: Span) -> bool:
 
 @inline
 def step(m: Machine, g: Span, moments: Span, rate: float) -> None:
-    """Apply the gradient. For SGD, `g` is the velocity: the backward pass has added −rate · gradient to it."""
+    """Apply the gradient. For SGD, `g` is the velocity, to which the backward pass added −rate · gradient."""
     job, stored, origins = m.job, m.head.stored, m.code + m.head.origins
     learning = ranges(m.schedules + (job.heats + 2))
     copied = learning + job.own_ranges
@@ -51,39 +47,16 @@ def step(m: Machine, g: Span, moments: Span, rate: float) -> None:
             g[k] = 0
     if job.method == layout.GRADIENT:
         return
+    kind, first, second = crew.MOMENTUM, job.momentum, 0.0
     if job.method == layout.ADAM:
         job.fade1, job.fade2 = job.fade1 * BETA1, job.fade2 * BETA2
+        kind, first, second = crew.ADAM, rate / (1 - job.fade1), 1 / np.sqrt(1 - job.fade2)
     for r in upto(job.own_ranges):
-        if job.method == layout.ADAM:
-            pace, unbias = rate / (1 - job.fade1), 1 / np.sqrt(1 - job.fade2)
-            _adam(m.values, g, moments, moments + stored, learning[r], pace, unbias)
-        else:
-            _momentum(m.values, g, learning[r], job.momentum)
+        start, size = learning[r].start, learning[r].stop - learning[r].start
+        spans = m.values + start, g + start, moments + start, moments + (stored + start)
+        reals = learning[r].low, learning[r].high, first, second
+        crew.share(m, crew.Task(kind, size, spans, (0, 0, 0, 0, 0, 0), reals), 16 * size)
     for r in upto(job.copy_ranges):
         copies = at(m, stored)
         for k in upto(copied[r].start - stored, copied[r].stop - stored):
             copies[k] = m.values[origins[k]]
-
-
-@kernel
-def _momentum(p: Span, velocity: Span, span: Record, momentum: float) -> None:
-    stop, low, high = span.stop, span.low, span.high
-    for i in upto(span.start, stop, 2 * width(p)):
-        change = load2(velocity, i)
-        moved = minimum(maximum(load2(p, i) + change, low), high)
-        store(velocity, i, where(magnitude(change) < TINY, 0, change * momentum), stop)
-        store(p, i, moved, stop)
-
-
-@kernel
-def _adam(p: Span, g: Span, means: Span, squares: Span, span: Record, pace: float, unbias: float) -> None:
-    stop, low, high = span.stop, span.low, span.high
-    for i in upto(span.start, stop, width(p)):
-        slope = load(g, i)
-        mean = load(means, i) * BETA1 + slope * (1 - BETA1)
-        square = load(squares, i) * BETA2 + slope * slope * (1 - BETA2)
-        moved = minimum(maximum(load(p, i) - mean * pace / (sqrt(square) * unbias + EPSILON), low), high)
-        store(means, i, where(magnitude(mean) < TINY, 0, mean), stop)
-        store(squares, i, where(square < TINY, 0, square), stop)
-        store(g, i, splat(g, 0), stop)
-        store(p, i, moved, stop)

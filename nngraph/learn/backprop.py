@@ -8,7 +8,7 @@ from nngraph.errors import Error
 from nngraph.learn import searches
 from nngraph.learn.course import Course
 from nngraph.learn.descent import Steps
-from nngraph.learn.gradient import descend, is_smooth
+from nngraph.learn.gradient import any_smooth, descend
 from nngraph.learn.selection import select, trained_edges
 from nngraph.learn.session import batch_size
 from nngraph.running.runner import Runner
@@ -18,9 +18,9 @@ SEARCHES = {"line_search": searches.steepest_descent, "lbfgs": searches.lbfgs}
 
 
 def steps(runner: Runner, phase: Backprop, samples: Samples) -> Steps:
-    graph, smooth = runner.graph, is_smooth(runner.plan)
+    graph, plan = runner.graph, runner.plan
     edges = trained_edges(graph, phase.edges)
-    if not smooth[graph.outputs].any() or not any(smooth[edge.targets].any() for edge in edges):
+    if not any_smooth(plan, graph.outputs) or not any(any_smooth(plan, edge.targets) for edge in edges):
         raise Error(
             "no gradient reaches these edges, because `step`, `sign` and `winner` neurons have no slope. "
             "Use `sigmoid`, `tanh` or `softmax`, or `rule: perceptron`."

@@ -56,7 +56,7 @@ class Course:
     """With `patience`: the least loss, its epoch, and the values that had it."""
 
     def __post_init__(self) -> None:
-        self.start = self.runner.graph.values.copy()
+        self.start, self._ceiling = self.runner.graph.values.copy(), RUNAWAY
 
     def restore(self, values: Floats) -> None:
         self.runner.graph.values[:] = values
@@ -116,7 +116,7 @@ class Course:
             self.best = watched, history.epochs, values.copy()
         if self.callback and self.callback(history):
             return self.stop("callback")
-        # An epoch's loss is gathered while the weights move, so the goal is confirmed on the weights as they are.
+        # An epoch's loss is gathered while the weights move, so the goal is confirmed at rest.
         if self.goal is not None and losses[-1] <= self.goal and self._measure(self.train) <= self.goal:
             self.best = None
             return self.stop("goal")
@@ -163,7 +163,7 @@ class Course:
 
 
 def default_epochs(course: Course, batch: int, updates: int, least: int = 20) -> int:
-    """Enough epochs for about this many updates, fewer where they are costly, and 20 times as many for a goal."""
+    """Epochs for about this many updates: fewer where they are costly, 20 times as many for a goal."""
     affordable = 3e9 / (len(course.train.inputs) * course.runner.plan.cost)
     wanted = np.ceil(updates / np.ceil(course.train.size / batch))
     return int(max(min(wanted, affordable, 10_000), least)) * (1 if course.phase.goal is None else 20)

@@ -9,7 +9,7 @@ from nngraph.graph.model import Edge, Graph, connections
 from nngraph.graph.references import node_of
 from nngraph.learn.course import Course
 from nngraph.learn.descent import Steps
-from nngraph.learn.gradient import descend, is_smooth
+from nngraph.learn.gradient import any_smooth, descend
 from nngraph.learn.selection import Selection, marked, select, trained_edges
 from nngraph.learn.session import batch_size
 from nngraph.running.runner import Runner
@@ -29,7 +29,7 @@ def into_outputs(graph: Graph, phase: Supervised, thresholds: bool = True) -> Se
 
 def steps(runner: Runner, phase: Delta, samples: Samples) -> Steps:
     graph = runner.graph
-    if not is_smooth(runner.plan)[graph.outputs].any():
+    if not any_smooth(runner.plan, graph.outputs):
         raise Error("the outputs jump, so they have no gradient. Use `rule: perceptron`, or smooth outputs.")
     selection, emphasis = into_outputs(graph, phase), None
     if (
@@ -48,7 +48,7 @@ def train(course: Course) -> None:
 
 
 def inverse_power(runner: Runner, edges: list[Edge], samples: Samples, teacher: bool) -> Floats:
-    """1 / Σx² over the sources of each output: one row if they are whole tilings, else one for each row of data."""
+    """1 / Σx² over each output's sources: one row for whole tilings, else one for each row of data."""
     graph, power, others = runner.graph, np.zeros(len(runner.graph.outputs)), []
     for edge in edges:
         node = node_of(graph, edge.sources[0])

@@ -13,6 +13,7 @@ from nngraph.graph.references import node_of
 from nngraph.learn.selection import Selection
 from nngraph.learn.session import Session
 from nngraph.plan.plan import Plan
+from nngraph.running import threads
 from nngraph.running.job import lanes_for
 from nngraph.spec import Schedule
 
@@ -94,6 +95,8 @@ class Descent(Session):
             emphasis_step=width * (emphasis.ndim > 1),
             emit=keeps_outputs,
             carry=carry,
+            readout=method == layout.IN_PLACE and starts is None and not keeps_outputs and self._is_readout(),
+            crew=_crew(plan, lanes, len(samples.inputs) * epochs),
             goal=-np.inf if goal is None else goal,
         )
         self.emphasis = np.ascontiguousarray(emphasis, graph.dtype)
@@ -108,10 +111,32 @@ class Descent(Session):
             self.outputs.ravel(),
         )
 
+    def _is_readout(self) -> bool:
+        """Whether the network is tiles and then plain linear outputs, of which only the weights learn."""
+        plan, stages = self.plan, self.plan.stages
+        if len(stages) != 2 or list(plan.blocks["kind"]) != [layout.ACTIVE] or not self._route:
+            return False
+        is_plain = (
+            stages["flags"][1] == layout.ANY and layout.ACTIVATIONS[stages["activation"][1]] == "linear"
+        )
+        is_whole = plan.blocks["targets"][0] == stages["size"][1] and not self._route.flags[1] & layout.LEARNS
+        return (
+            is_plain and is_whole and np.array_equal(self.graph.outputs, plan.neurons[stages["start"][1] :])
+        )
+
     def slope(self) -> tuple[float, Floats]:
         """The mean loss, and its gradient by all the graph's values; only those that move are meaningful."""
         self.gradient[:] = 0
         return self.loss(), self.gradient[: len(self.graph.values)]
+
+
+def _crew(plan: Plan, lanes: int, rows: int) -> int:
+    """How many threads share each large product. Each should get a part that is worth the meeting."""
+    dense = plan.blocks[plan.blocks["kind"] == layout.DENSE]
+    largest = int((dense["sources"] * dense["targets"]).max(initial=0))
+    if lanes == 1 or largest * rows < 10 * threads.WORTH_A_THREAD:
+        return 1
+    return max(min(threads.cores(), 8, 2 * largest * lanes // layout.WORTH_SHARING), 1)
 
 
 def _loss_kinds(plan: Plan, loss: str) -> Ints:

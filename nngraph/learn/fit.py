@@ -105,7 +105,7 @@ def _inside(at: Field) -> Iterator[None]:
 
 @contextmanager
 def _undone_on_error(runner: Runner) -> Iterator[None]:
-    """A phase that fails leaves no trace of its data: no classes, no fitted scale, no mark of being trained."""
+    """A phase that fails leaves no classes, no fitted scale and no mark of being trained."""
     graph = runner.graph
     trained, notes = graph.spec.trained, [(node, node.labels, node.scaling) for node in graph.nodes.values()]
     try:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nngraph.arrays import Bools
+from nngraph.arrays import Ints
 from nngraph.data.samples import Samples
 from nngraph.engine import layout
 from nngraph.learn.course import Course, DivergedError, default_epochs
@@ -14,10 +14,11 @@ PROBES = 16
 """Samples on which the default rate is judged."""
 
 
-def is_smooth(plan: Plan) -> Bools:
-    """For each neuron, whether its value has a slope by its net input."""
-    smooth = np.append(plan.stages["activation"] <= layout.SOFTMAX, False)
-    return smooth[plan.stage_of[plan.row]] & (plan.row >= 0)
+def any_smooth(plan: Plan, neurons: Ints) -> bool:
+    """Whether any of these neurons' values has a slope by its net input."""
+    rows = plan.row[neurons]
+    stages = plan.stage_of[rows[rows >= len(plan.graph.inputs)]]
+    return bool((plan.stages["activation"][stages] <= layout.SOFTMAX).any())
 
 
 def safe_rate(plan: Plan, samples: Samples, phase: object, steps: Steps) -> float:

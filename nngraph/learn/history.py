@@ -32,7 +32,7 @@ class History:
     validation: list[float] = field(default_factory=list, repr=False)
     """The loss on the validation data after each epoch."""
     stopped: str = "running"
-    """``"goal"``, ``"epochs"``, ``"patience"``, ``"converged"``, ``"solved"``, ``"callback"`` or ``"interrupted"``."""
+    """One of goal, epochs, patience, converged, solved, callback and interrupted."""
     reason: str = ""
     """Why it stopped, as a sentence."""
     missed: bool = False

@@ -35,7 +35,7 @@ def hebb(x: Floats, wiring: Wiring) -> Floats:
 
 
 def storkey(x: Floats, wiring: Wiring) -> Floats:
-    """For each pattern, wᵢⱼ += (xᵢxⱼ − xᵢhⱼᵢ − hᵢⱼxⱼ) / N, where hᵢⱼ is i's net input from all but i and j."""
+    """For each pattern, wᵢⱼ += (xᵢxⱼ − xᵢhⱼᵢ − hᵢⱼxⱼ) / N, with hᵢⱼ i's net input from all but i and j."""
     size, (source, target) = x.shape[1], wiring
     w, loops = np.zeros(len(source)), np.flatnonzero(source == target)
     for p in x:
@@ -46,7 +46,7 @@ def storkey(x: Floats, wiring: Wiring) -> Floats:
 
 
 def pseudo_inverse(x: Floats, wiring: Wiring) -> Floats:
-    """W = X⁺X, the projection onto the patterns. Under sparse wiring each neuron solves for its own sources."""
+    """W = X⁺X, the projection onto the patterns. On sparse wiring each neuron solves for itself."""
     source, target = wiring
     sources, targets = (np.flatnonzero(np.bincount(side)) for side in wiring)
     if np.count_nonzero(source != target) == len(sources) * len(targets) - len(
@@ -100,7 +100,7 @@ def train(course: Course) -> None:
         graph.values[slot] = weights
     for edge in edges:
         if edge.spec.bounds is not None:
-            edge.weights.clip(*edge.spec.bounds, out=edge.weights)
+            edge.weights.clip(*np.array(edge.spec.bounds), out=edge.weights)
     if is_unipolar.any():
         _centre(graph, np.intersect1d(graph.learning_thresholds(edges), target), neurons[is_unipolar])
     if not np.isfinite(graph.values).all():

@@ -22,7 +22,7 @@ _STEPS: dict[str, Any] = {"perceptron": perceptron.steps, "delta": delta.steps, 
 
 
 class Learner:
-    """A phase applied to one sample after another. It keeps its momentum and, under `rows: ticks`, its state."""
+    """A phase applied a sample at a time. It keeps its momentum and, under `rows: ticks`, its state."""
 
     def __init__(self, runner: Runner, phase: Any, x: Any, target: Any) -> None:
         self._runner, self._phase, graph = runner, phase, runner.graph
@@ -41,7 +41,7 @@ class Learner:
             raise Error(f"`{name}` needs all the data at once. Use `fit`, or a rule that learns by steps.")
         if runner.plan.memory and phase.rows is None:
             raise Error(
-                "this network has memory. Say `rows: ticks` if each call is the next tick, or `rows: samples`."
+                "this network has memory. Say `rows: ticks` if each call is a tick, or `rows: samples`."
             )
         if steps.emphasis is not None and steps.emphasis.ndim > 1:
             if phase.rows == "ticks" and runner.plan.memory:
@@ -83,7 +83,7 @@ class Learner:
     def __call__(self, x: Any, target: Any) -> Floats:
         """Make one update. Gives the outputs from before it."""
         graph = self._runner.graph
-        try:  # plain numbers of the right count need no more than a copy: the kernel finds any that are not finite
+        try:  # plain numbers of the right count are just copied: the kernel finds any that are not finite
             if self._is_map or len(x) != len(self._x) or not _is_numbers(target, len(self._target)):
                 raise ValueError
             self._x[:], self._target[:] = x, target

@@ -1,13 +1,11 @@
 """The perceptron rule: w += rate · (t − y) · x and θ −= rate · (t − y), until an epoch has no error."""
 
-import numpy as np
-
 from nngraph.data.samples import Samples
 from nngraph.errors import Error
 from nngraph.learn.course import Course
 from nngraph.learn.delta import into_outputs
 from nngraph.learn.descent import Steps
-from nngraph.learn.gradient import descend, is_smooth
+from nngraph.learn.gradient import any_smooth, descend
 from nngraph.learn.session import batch_size
 from nngraph.running.runner import Runner
 from nngraph.spec.phases import Perceptron
@@ -16,7 +14,7 @@ from nngraph.spec.phases import Perceptron
 def steps(runner: Runner, phase: Perceptron, samples: Samples) -> Steps:
     """The delta rule's step, with the slope of the jump taken as 1."""
     graph = runner.graph
-    if np.any(is_smooth(runner.plan)[graph.outputs]):
+    if any_smooth(runner.plan, graph.outputs):
         raise Error(
             "the perceptron rule needs `step`, `sign` or `winner` outputs. For others, use `rule: delta`."
         )

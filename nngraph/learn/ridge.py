@@ -79,7 +79,8 @@ def _check(course: Course, outputs: Ints) -> Floats:
     if len(unfit := outputs[~is_linear | (stages["flags"] & (layout.LEAK | layout.TAU) > 0)]):
         name = node_of(graph, unfit[0]).name
         raise Error(
-            f"ridge needs linear outputs with no `leak` or `tau`, unlike {name!r}. Change it, or use `backprop`."
+            f"ridge needs linear outputs with no `leak` or `tau`, unlike {name!r}. "
+            "Change it, or use `backprop`."
         )
     is_output = marked(graph, outputs)
     fed_back = [
@@ -87,7 +88,8 @@ def _check(course: Course, outputs: Ints) -> Floats:
     ]
     if any(edge.delay == 0 for edge in fed_back):
         raise Error(
-            "an output feeds a neuron in the same tick, which leaves no closed form. Give that edge `delay: 1`."
+            "an output feeds a neuron in the same tick, which leaves no closed form. "
+            "Give that edge `delay: 1`."
         )
     assert course.train.targets is not None
     if fed_back and (not course.phase.teacher or np.isnan(course.train.targets).any()):
@@ -160,8 +162,11 @@ def solve(design: Floats, targets: Floats, penalty: float) -> Floats:
                 w += linalg.lapack.dpotrs(factor, design.T @ (targets - design @ w) - penalty * w)[0]
             return w
     if rows > size:
-        reduced = np.linalg.qr(np.hstack([design, targets]), mode="r")
-        design, targets = reduced[:size, :size], reduced[:size, size:]
+        damping = np.eye(size, size + targets.shape[1]) * np.sqrt(penalty)
+        reduced = linalg.qr(np.vstack([np.hstack([design, targets]), damping]), True, mode="r")[0]
+        design, targets, penalty = reduced[:size, :size], reduced[:size, size:], 0  # they now hold it
+        if linalg.lapack.dtrcon(design)[0] > 1e-14:
+            return linalg.solve_triangular(design, targets)
     left, strengths, right = np.linalg.svd(design, full_matrices=False)
     is_signal = strengths > strengths[0] * size * np.finfo(float).eps
     shrunk = np.divide(strengths, strengths**2 + penalty, out=np.zeros_like(strengths), where=is_signal)

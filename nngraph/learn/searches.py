@@ -1,4 +1,4 @@
-"""Optimizers that find their own step on the whole set. SciPy searches; the engine gives loss and gradient."""
+"""Optimizers that find their own step on the whole set. SciPy searches; the engine gives the slopes."""
 
 from typing import Any
 

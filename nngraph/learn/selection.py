@@ -73,7 +73,7 @@ def ranges(selection: Selection) -> NDArray[np.void]:
     table["start"], table["stop"], table["low"], table["high"] = starts[:-1], starts[1:], -np.inf, np.inf
     for edge in bounded:
         own = table[slice(*starts.searchsorted([edge.offset, edge.offset + edge.weights.size]))]
-        own["low"], own["high"] = edge.spec.bounds
+        own["low"], own["high"] = np.array(edge.spec.bounds)
     return table[selection.moves[table["start"]]]
 
 
@@ -85,7 +85,7 @@ class Route(NamedTuple):
     copies: NDArray[np.void]
     """The stretches of copied weights that learn."""
     is_direct: bool
-    """Whether all that the pass writes is a value that moves, used once: one sample can then step in place."""
+    """Whether the pass writes only values that move, each used once: one sample can then step in place."""
 
 
 def route(plan: Plan, selection: Selection, passes: bool) -> Route:

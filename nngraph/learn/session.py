@@ -10,6 +10,7 @@ from nngraph.engine import layout
 from nngraph.learn.course import DivergedError
 from nngraph.learn.selection import Selection, ranges, route
 from nngraph.plan.plan import Plan
+from nngraph.running import threads
 from nngraph.running.job import NO_RANGES, Job, entry, timetable
 from nngraph.spec import Schedule
 
@@ -67,13 +68,19 @@ class Session:
         )
         extras = np.concatenate([flags, kinds]).astype(np.int32)
         self._machine = plan.code, self.graph.store, plan.constants, self.job.array, extras, self.job.memory()
+        self._has_crew = fields.get("crew", 1) > 1
         self._moves = fields["method"] not in (layout.MEASURE, layout.GRADIENT)
 
     def step(self, updates: int) -> None:
         """Make up to this many updates."""
         plan, graph = self.plan, self.graph
         plan.refresh()
-        failed = self._kernel(*self._machine, *self._arrays, self._losses, updates)
+        arguments = *self._machine, *self._arrays, self._losses
+        if self._has_crew:
+            with threads.assisted(lambda: self._kernel(*arguments, 0), self.job):
+                failed = self._kernel(*arguments, updates)
+        else:
+            failed = self._kernel(*arguments, updates)
         if self._moves:
             graph.touch()
             plan.revision = graph.revision  # the kernel keeps this plan's copies up to date

@@ -58,7 +58,7 @@ class Order:
         return subset(found, ~self.is_input[found.target])
 
     def levels(self, condensed: Bools) -> Ints:
-        """Each neuron's depth. A loop marked `condensed` has one depth; any other unrolls in declared order."""
+        """Each neuron's depth. A `condensed` loop has one depth; any other unrolls in declared order."""
         if self._acyclic is not None:
             return self._acyclic[self.unit]
         vertex = np.where(condensed, self.loop, self.unit)
@@ -151,7 +151,7 @@ def joined(some: Connections, more: Connections) -> Connections:
     return Connections(*map(np.concatenate, zip(some, more, strict=True)))
 
 
-def changes(*columns: Ints) -> Ints:
+def changes(*columns: Ints | Bools) -> Ints:
     """Where each stretch of equal rows starts."""
     is_new = np.zeros(len(columns[0]), bool)
     is_new[:1] = True
@@ -161,7 +161,7 @@ def changes(*columns: Ints) -> Ints:
 
 
 def longest_paths(tail: Ints, head: Ints, count: int, neurons: int) -> Ints | None:
-    """The longest path to each vertex, by Kahn's method, with hubs adding nothing. None if there is a cycle."""
+    """The longest path to each vertex, by Kahn's method, with hubs adding nothing. None for a cycle."""
     level, waiting = np.zeros(count, np.int32), np.bincount(head, minlength=count)
     degree = np.bincount(tail, minlength=count)
     ready = ((waiting == 0) & (degree > 0)).nonzero()[0]

@@ -117,12 +117,14 @@ def drive(plan: Plan, order: Order) -> Outcome:
     shape = [samples, *[ticks] * order.every_tick, len(order.watched)]
     out = allocate(shape, graph.dtype, "the result", FEWER)
     report = np.zeros((samples if job["reports"] else 0, 2), np.int64)
-    if order.start == layout.RESUMED:
+    if order.clock is not None:
         report[:, 0] = order.clock
     held = np.full(0 if order.clamped is None else len(plan.neurons), -1)
     if order.clamped is not None:
         held[order.clamped] = np.arange(len(order.clamped))
-    extras = np.concatenate([held, order.watched, *[order.lags] * (order.lags is not None)], dtype=np.int32)
+    extras = np.concatenate(
+        [held, order.watched, *([] if order.lags is None else [order.lags])], dtype=np.int32
+    )
     nothing = np.empty(0, graph.dtype)
     given = np.concatenate(
         [nothing, *(part.ravel() for part in (order.clamps, order.teacher) if part is not None)]

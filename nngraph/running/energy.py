@@ -50,7 +50,7 @@ def _all_neurons(graph: Graph, states: Any) -> Floats:
     if isinstance(states, Values):
         return states.of().astype(float)
     wrong = Error(
-        f"expected a result, its state or its trace, or rows with a number for each of the {graph.size} neurons.",
+        f"expected a result, its state or its trace, or rows of numbers for all {graph.size} neurons.",
         ("states",),
     )
     try:

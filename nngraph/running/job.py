@@ -88,6 +88,7 @@ class Job:
         widest = int(plan.stages["size"].max(initial=0))
         longest = max(widest, int(plan.blocks["sources"].max(initial=0))) if learns else 0
         sizes = {
+            "board": 128 * learns,
             "ring": frames * plan.frame * lanes,
             "net": widest * lanes,
             "snapshot": (plan.depth + 1) * plan.pitch * lanes * plan.memory,
@@ -113,7 +114,7 @@ class Job:
         self.schedules = np.array(schedules, layout.SCHEDULE)
         tables = record, self.schedules, ranges
         self.array = np.concatenate([table.view(np.int64) for table in tables])
-        self._record = self.array[: len(layout.JOB)].view(layout.JOB)[0]
+        self._record = self.array[: layout.JOB.itemsize // 8].view(layout.JOB)[0]
 
     def __getitem__(self, name: str) -> Any:
         return self._record[name]

@@ -51,7 +51,7 @@ class State(Values):
         )
         super().__init__(graph, None if layers is None else layers[..., 0, :], row, missing)
         self.layers = layers
-        """``[..., layer, row]``: each tick that the delay lines hold, newest first, then u if any has `tau`."""
+        """``[..., layer, row]``: the ticks in the delay lines, newest first, then u if any has `tau`."""
         self.clock = clock
         """Each sample's ticks so far."""
         self.seed = seed
@@ -74,6 +74,6 @@ class Result:
     status: Any
     """For each sample: ``"settled"``, ``"cycle"`` or ``"limit"``."""
     trace: Values = field(repr=False)
-    """With `record`: each node's values, as ``[..., tick, neuron]``. A sample that stopped early stays put."""
+    """With `record`: each node's values, as ``[..., tick, neuron]``. A settled sample stays put."""
     net_inputs: Values = field(repr=False)
     """With ``record="net_inputs"``: each s in the same form, or u for a neuron with `tau`."""

@@ -126,7 +126,8 @@ class Runner:
         }
         if len(lengths) > 1 or not inputs.shape[-2]:
             raise Error(
-                f"the sequence is given as {' and as '.join(map(str, sorted(lengths)))} ticks long. Give one length above 0."
+                f"the sequence is given as {' and as '.join(map(str, sorted(lengths)))} ticks long. "
+                "Give one length above 0."
             )
         allocate([*inputs.shape[:-1], max(len(graph.outputs), len(graph.inputs))], bool, "the result", FEWER)
         return self._go(inputs, 2, inputs.shape[-2], teacher=teacher, **options)
@@ -270,5 +271,6 @@ def _require_settled(ticks: Ints, verdicts: Ints) -> None:
             "Raise `dynamics.max_ticks` if it is just slow.",
         )
     raise Error(
-        f"{who} did not settle{others}: {cause}. {remedy} `run` gives each sample's status, and takes `ticks`."
+        f"{who} did not settle{others}: {cause}. {remedy} "
+        "`run` gives each sample's status, and takes `ticks`."
     )

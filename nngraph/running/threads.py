@@ -1,7 +1,8 @@
 """Shares a large call among the cores, and keeps Ctrl-C working while kernels run."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from nngraph.arrays import Floats
 from nngraph.running.job import Job
@@ -21,8 +22,23 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@contextmanager
+def assisted(assist: Callable[[], int], job: Job) -> Iterator[None]:
+    """Keep the rest of a job's crew in `assist` while the calling thread leads."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    job["stop"] = 0
+    with ThreadPoolExecutor(job["crew"] - 1) as pool:
+        try:
+            for _ in range(job["crew"] - 1):
+                pool.submit(assist)
+            yield
+        finally:
+            job["stop"] = 1
+
+
 def share(call: Callable[[Floats, int, int], int], job: Job, samples: int, threads: int, worst: float) -> int:
-    """``call(memory, first, last)`` for all samples, of which one costs at most `worst`. Gives any overflow."""
+    """``call(memory, first, last)`` for all samples, each costing at most `worst`. Gives any overflow."""
     if threads == 1 and samples * worst < UNINTERRUPTED:
         return call(job.memory(), 0, samples)
     from concurrent.futures import ThreadPoolExecutor, wait

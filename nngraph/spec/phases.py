@@ -66,7 +66,7 @@ class Delta(Supervised, Iterative):
     momentum: float = Field(0, ge=0, lt=1, description="The share of each step that is added to the next.")
     normalize: bool | None = Field(
         None,
-        description="Divide the step by Σx² and leave thresholds alone. Default: true for edges from `tiles`.",
+        description="Divide the step by Σx² and leave thresholds alone. Default: for edges from `tiles`.",
     )
 
 

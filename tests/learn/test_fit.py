@@ -148,7 +148,8 @@ def test_another_process_gives_the_same_weights():
     code = (
         "import numpy as np; from tests.nets import perceptrons\n"
         "net, X = perceptrons(3, 40, 2, seed=7), np.random.default_rng(0).normal(size=(200, 5))\n"
-        "net.fit(X[:, :3], X[:, 3:], rule='backprop', batch=50, epochs=3); answer = net.parameters.tobytes().hex()"
+        "net.fit(X[:, :3], X[:, 3:], rule='backprop', batch=50, epochs=3)\n"
+        "answer = net.parameters.tobytes().hex()"
     )
     exec(code, here := {})
     there = subprocess.check_output(

@@ -144,6 +144,16 @@ def test_one_normalised_step_at_rate_1_hits_the_target():
     assert_array_equal(net.thresholds("y"), 0)
 
 
+def test_the_short_loop_for_a_readout_of_tiles_follows_the_gradient():
+    nodes = {"x": {"size": 5}, "cells": {"tiles": {"tilings": 19, "resolution": 2, "range": [[-2, 2]] * 5}}}
+    nodes["y"] = {"size": 2, "threshold": [0.5, -1]}
+    net, twin = (network(nodes, ("x", "cells"), ("cells", "y")) for _ in range(2))
+    net.fit(X, Y, rule="delta", rate=0.4, epochs=1, shuffle=False)
+    for x, y in zip(X, Y, strict=True):
+        twin.parameters[:-2] -= 0.4 / 19 * twin.gradient([x], [y])[1][:-2]
+    assert_allclose(net.parameters, twin.parameters)
+
+
 def test_hebb_on_0_1_neurons_sets_the_thresholds_too():
     net = memory(3, activation="step")
     net.fit([[0, 1, 1], [1, 1, 1], [1, 0, 0]], rule="hebb")

@@ -1,13 +1,12 @@
 """Threads, forks, Ctrl-C and a damaged cache lose nothing and give no wrong number."""
 
-import _thread
 import multiprocessing
 import os
 import subprocess
 import sys
-import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -26,6 +25,15 @@ def test_the_number_of_threads_changes_no_bit(monkeypatch):
         answers.append((perceptrons(30, 50, 3)(X), memory(30).run(X, ticks=3, temperature=0.5).outputs))
     for other in answers[1:]:
         assert_array_equal(np.hstack(other), np.hstack(answers[0]))
+
+
+@pytest.mark.parametrize("options", [{"optimizer": "adam"}, {"momentum": 0.5}])
+def test_a_crew_trains_to_the_same_bits(monkeypatch, options):
+    nets = {threads: perceptrons(30, 403, 101, 3) for threads in "123"}
+    for threads, net in nets.items():
+        monkeypatch.setenv("NNGRAPH_THREADS", threads)
+        net.fit(X, X[:, :3], rule="backprop", rate=0.001, batch=50, epochs=1, **options)
+    assert nets["1"] == nets["2"] == nets["3"] != perceptrons(30, 403, 101, 3)
 
 
 def test_threads_may_share_a_network():
@@ -48,11 +56,16 @@ def test_a_fork_after_a_threaded_call(monkeypatch):
 
 
 def test_ctrl_c_ends_a_run_that_would_take_hours():
-    net = memory(300)
-    net.run(ticks=1)
-    threading.Timer(0.2, _thread.interrupt_main).start()
-    with pytest.raises(KeyboardInterrupt):
-        net.run(ticks=10**9, temperature=1)
+    code = (
+        "import _thread, signal, threading; from tests.nets import memory\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler); net = memory(300)\n"
+        "net.run(ticks=1)\n"
+        "threading.Timer(0.2, _thread.interrupt_main).start(); net.run(ticks=10**9, temperature=1)"
+    )
+    ended = subprocess.run(
+        [sys.executable, "-c", code], cwd=Path(__file__).parents[2], stderr=-1, timeout=120
+    )
+    assert ended.stderr.strip().endswith(b"KeyboardInterrupt")
 
 
 def test_a_large_run_takes_memory_for_little_but_its_outputs():
@@ -77,7 +90,10 @@ def test_a_new_topology_compiles_nothing():
 
 def test_first_runs_at_once_and_a_damaged_cache(tmp_path):
     """On the smallest entry point, which is cached as the others are."""
-    code = "import numpy as n; from nngraph.running.job import entry; o = n.zeros(6, 'i4'); entry('turns', n.dtype(float))(o, 6, 0, 0); print(o)"
+    code = (
+        "import numpy as np; from nngraph.running.job import entry\n"
+        "order = np.zeros(6, 'i4'); entry('turns', np.dtype(float))(order, 6, 0, 0); print(order)"
+    )
 
     def start():
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}

@@ -1,0 +1,89 @@
+"""Shares one large loop of a training step among threads, without returning to Python.
+
+The leader posts the loop on a board in work memory, and whoever is free claims a part. Parts write different
+values, each summed in the same order as ever, so the number of threads changes no bit. A hand that is late
+only leaves its part to the leader.
+"""
+
+from typing import NamedTuple
+
+from nngraph.engine import optimizers
+from nngraph.engine.atomics import fetch_add, get, pause, peek, publish, put
+from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.layout import WORTH_SHARING
+from nngraph.engine.machine import Machine, Span, int64s
+from nngraph.engine.products import multiply
+from nngraph.engine.spans import part
+
+MULTIPLY, MOMENTUM, ADAM = range(3)
+UNCLAIMED, FINISHED, TASK = 0, 8, 16  # places on the board; the two counts have a cache line each
+PATIENCE = 200_000
+"""Turns of waiting, some milliseconds, after which a hand goes home: the leader has lost its core."""
+
+
+class Task(NamedTuple):
+    """A loop over `size` rows or values, with the arguments of its kind."""
+
+    kind: int
+    size: int
+    spans: tuple[Span, Span, Span, Span]
+    steps: tuple[int, int, int, int, int, int]
+    reals: tuple[float, float, float, float]
+
+
+@inline
+def _board(m: Machine) -> Span:
+    return int64s(part(m.work, m.job.board, m.job.ring))
+
+
+@inline
+def _perform(task: Task, begin: int, end: int) -> None:
+    (a, b, c, d), (low, high, first, second) = task.spans, task.reals
+    if task.kind == MULTIPLY:
+        am, bm, bk, ck, columns, depth = task.steps
+        multiply(a + begin * am, am, b + begin * bm, bm, bk, c, ck, end - begin, columns, depth)
+    elif task.kind == MOMENTUM:
+        optimizers.momentum(a, b, begin, end, low, high, first)
+    else:
+        optimizers.adam(a, b, c, d, begin, end, low, high, first, second)
+
+
+@kernel
+def _claim(m: Machine, like: Task) -> None:
+    board = _board(m)
+    while peek(board, UNCLAIMED) > 0:
+        index = fetch_add(board, UNCLAIMED, -1) - 1
+        if index >= 0:  # the task stays on the board until this part is finished
+            task = get(board + TASK, like)
+            unit = 4 if task.kind == MULTIPLY else 64  # whole tiles of rows, or whole cache lines
+            size = -(-task.size // (unit * m.job.crew)) * unit
+            _perform(task, min(index * size, task.size), min(index * size + size, task.size))
+            fetch_add(board, FINISHED, 1)
+
+
+@inline
+def share(m: Machine, task: Task, cost: int) -> None:
+    """Do a task, with the crew if it takes enough multiplications."""
+    if m.is_plain or m.job.crew < 2 or cost < WORTH_SHARING:
+        _perform(task, 0, task.size)
+        return
+    board = _board(m)
+    put(board + TASK, task)
+    publish(board, FINISHED, 0)
+    publish(board, UNCLAIMED, m.job.crew)
+    _claim(m, task)
+    while peek(board, FINISHED) < m.job.crew:
+        pause()
+
+
+@inline
+def assist(m: Machine) -> None:
+    """Take parts until the leader says that the call is over."""
+    board, waited = _board(m), 0
+    like = Task(0, 0, (m.work, m.work, m.work, m.work), (0, 0, 0, 0, 0, 0), (0.0, 0.0, 0.0, 0.0))
+    while not m.job.stop and waited < PATIENCE:
+        waited += 1
+        pause()
+        if peek(board, UNCLAIMED) > 0:
+            _claim(m, like)
+            waited = 0
