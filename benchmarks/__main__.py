@@ -25,13 +25,6 @@ WORKLOADS = {
 }
 
 
-def duration(seconds: float) -> str:
-    unit, size = next(
-        pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 0)) if seconds >= pair[1]
-    )
-    return f"{seconds / (size or 1e-9):.3g} {unit}"
-
-
 @click.command(help=__doc__)
 @click.argument("workloads", nargs=-1, type=click.Choice(list(WORKLOADS)))
 @click.option(
@@ -42,6 +35,8 @@ def duration(seconds: float) -> str:
 )
 def main(workloads: tuple[str, ...], scales: tuple[float, ...], dtypes: tuple[str, ...]) -> None:
     import jax
+
+    from benchmarks.race import duration
 
     print("| Workload | Precision | nngraph | Peers, each with its time ÷ ours |\n|---|---|---|---|")
     for name in workloads or WORKLOADS:

@@ -78,3 +78,10 @@ def trainer(
         return answer()
 
     return do
+
+
+def duration(seconds: float) -> str:
+    unit, size = next(
+        pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 0)) if seconds >= pair[1]
+    )
+    return f"{seconds / (size or 1e-9):.3g} {unit}"

@@ -117,7 +117,7 @@ def _gather(m: Machine, stage: Record, combine: int, factor: float) -> None:
     spread(scratch(m), at(m, stage.thresholds), stage.size, 1, factor)
     for index in upto(stage.first_block, stage.last_block):
         if m.extras[m.head.stage_count + index] or (factor and block_at(m, index).delay == 0):
-            tick.connect(m, block_at(m, index), combine, scratch(m), following(m, 0))
+            tick.connect(m, index, combine, scratch(m), following(m, 0))
 
 
 @inline

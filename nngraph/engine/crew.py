@@ -1,4 +1,4 @@
-"""Shares one large loop of a training step among threads, without returning to Python.
+"""Shares one large loop of a tick or a training step among threads, without returning to Python.
 
 The leader posts the loop on a board in work memory, and whoever is free claims a part. Parts write different
 values, each summed in the same order as ever, so the number of threads changes no bit. A hand that is late
@@ -7,18 +7,18 @@ only leaves its part to the leader.
 
 from typing import NamedTuple
 
-from nngraph.engine import optimizers
+from nngraph.engine import optimizers, sparse
 from nngraph.engine.atomics import fetch_add, get, pause, peek, publish, put
 from nngraph.engine.compiler import inline, kernel
 from nngraph.engine.layout import WORTH_SHARING
-from nngraph.engine.machine import Machine, Span, int64s
-from nngraph.engine.products import multiply
+from nngraph.engine.machine import Machine, Span, block_at, int64s
+from nngraph.engine.products import multiply, multiply_vector
 from nngraph.engine.spans import part
 
-MULTIPLY, MOMENTUM, ADAM = range(3)
+MULTIPLY, VECTOR, SPARSE, MOMENTUM, ADAM = range(5)
 UNCLAIMED, FINISHED, TASK = 0, 8, 16  # places on the board; the two counts have a cache line each
 PATIENCE = 200_000
-"""Turns of waiting, some milliseconds, after which a hand goes home: the leader has lost its core."""
+"""Turns of waiting, some milliseconds, after which a hand takes a rest: the leader may have lost its core."""
 
 
 class Task(NamedTuple):
@@ -32,16 +32,29 @@ class Task(NamedTuple):
 
 
 @inline
+def sums(
+    kind: int, size: int, out: Span, a: Span, b: Span, steps: tuple[int, int, int, int, int, int]
+) -> Task:
+    """A task that adds products of `a` and `b` to `out`."""
+    return Task(kind, size, (out, a, b, b), steps, (0.0, 0.0, 0.0, 0.0))
+
+
+@inline
 def _board(m: Machine) -> Span:
     return int64s(part(m.work, m.job.board, m.job.ring))
 
 
 @inline
-def _perform(task: Task, begin: int, end: int) -> None:
+def _perform(m: Machine, task: Task, begin: int, end: int) -> None:
     (a, b, c, d), (low, high, first, second) = task.spans, task.reals
     if task.kind == MULTIPLY:
         am, bm, bk, ck, columns, depth = task.steps
         multiply(a + begin * am, am, b + begin * bm, bm, bk, c, ck, end - begin, columns, depth)
+    elif task.kind == VECTOR:
+        cb, ca, depth, _, _, _ = task.steps
+        multiply_vector(a + begin, b, c + begin * ca, cb, ca, depth, end - begin)
+    elif task.kind == SPARSE:
+        sparse.forward(block_at(m, task.steps[0]), m.code, a, b, c, m.lanes, begin, end)
     elif task.kind == MOMENTUM:
         optimizers.momentum(a, b, begin, end, low, high, first)
     else:
@@ -57,7 +70,8 @@ def _claim(m: Machine, like: Task) -> None:
             task = get(board + TASK, like)
             unit = 4 if task.kind == MULTIPLY else 64  # whole tiles of rows, or whole cache lines
             size = -(-task.size // (unit * m.job.crew)) * unit
-            _perform(task, min(index * size, task.size), min(index * size + size, task.size))
+            if index * size < task.size:
+                _perform(m, task, index * size, min(index * size + size, task.size))
             fetch_add(board, FINISHED, 1)
 
 
@@ -65,7 +79,7 @@ def _claim(m: Machine, like: Task) -> None:
 def share(m: Machine, task: Task, cost: int) -> None:
     """Do a task, with the crew if it takes enough multiplications."""
     if m.is_plain or m.job.crew < 2 or cost < WORTH_SHARING:
-        _perform(task, 0, task.size)
+        _perform(m, task, 0, task.size)
         return
     board = _board(m)
     put(board + TASK, task)

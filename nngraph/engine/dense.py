@@ -2,7 +2,7 @@
 
 from nngraph.engine.compiler import inline, kernel
 from nngraph.engine.counting import upto
-from nngraph.engine.crew import MULTIPLY, Task, share
+from nngraph.engine.crew import MULTIPLY, VECTOR, share, sums
 from nngraph.engine.layout import DISTANCE, PLACE
 from nngraph.engine.machine import Machine, Record, Span, column
 from nngraph.engine.products import distances, distances_vector, multiply_vector, outer
@@ -23,7 +23,7 @@ def _multiply(
     columns: int,
     depth: int,
 ) -> None:
-    task = Task(MULTIPLY, rows, (c, a, b, b), (cm, am, ak, bk, columns, depth), (0.0, 0.0, 0.0, 0.0))
+    task = sums(MULTIPLY, rows, c, a, b, (cm, am, ak, bk, columns, depth))
     share(m, task, rows * columns * depth)
 
 
@@ -35,7 +35,7 @@ def forward(m: Machine, block: Record, combine: int, s: Span, x: Span, w: Span) 
     if lanes == 1 and combine == DISTANCE:
         distances_vector(s, x, w, ws, wt, sources, targets)
     elif lanes == 1:
-        multiply_vector(s, x, w, ws, wt, sources, targets)
+        share(m, sums(VECTOR, targets, s, x, w, (ws, wt, sources, 0, 0, 0)), 4 * sources * targets)
     elif combine == DISTANCE:
         distances(s, lanes, w, wt, ws, x, lanes, targets, lanes, sources)
     else:

@@ -128,7 +128,7 @@ def _updates(m: Machine, lesson: Lesson, budget: int) -> int:
 
 @inline
 def _readout_updates(m: Machine, lesson: Lesson, budget: int) -> int:
-    """`_updates` for linear outputs that read only tiles, where walking the tables costs more than the sums."""
+    """`_updates` for linear outputs that read only tiles, whose sums cost less than the tables."""
     task, cells, outputs, block = m.job, stage_at(m, 0), stage_at(m, 1), block_at(m, 0)
     x, w, errors = frame(m, 0, 0), m.values + block.weights, _errors(m, 0)
     y, thresholds = x + outputs.start, at(m, outputs.thresholds)

@@ -114,13 +114,13 @@ JOB = _record(
     " probe"  # whether the data is the starting state of the outputs
     " judge settle"  # whether to look for settling; whether a sample then stops
     " teacher"
+    " crew"  # how many threads share its large loops
     " stop"  # set from outside to end the call early
     # Running.
     " start reports keep_state every_tick watched lagged clamps clamp_step teacher_start state_step"
     # Learning.
     " method batch shuffle samples window warmup straight emphasis_step emit own_ranges copy_ranges epochs"
     " readout"  # whether only a linear readout of tiles learns, online and in place
-    " crew"  # how many threads share a step
     " carry"  # whether the next sample goes on from the state that the last one left
     " map_stage axes neighborhood normalize"
     # How far learning has come.

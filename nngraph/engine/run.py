@@ -5,6 +5,7 @@ from __future__ import annotations
 from nngraph.engine import layout, tick
 from nngraph.engine.compiler import inline
 from nngraph.engine.counting import upto
+from nngraph.engine.crew import assist
 from nngraph.engine.layout import CLOCK, CYCLE, END, LIMIT, PLACE, SAMPLE, SETTLED, VERDICT
 from nngraph.engine.machine import Code, Data, Longs, Machine, Reals, Span, assemble, column, following, frame
 from nngraph.engine.samples import (
@@ -41,9 +42,11 @@ def run(
 
     The extras hold each row's clamp, the rows to write to `out`, and their lags. `given` holds the clamps'
     values and then the teacher's. `state` holds the start, and receives the end. `report` holds each sample's
-    earlier ticks, and receives its ticks and status.
+    earlier ticks, and receives its ticks and status. A thread with no samples assists the one that has them.
     """
     m = assemble(code, values, constants, job, extras, work)
+    if first == last and m.job.crew > 1:
+        assist(m)
     samples, ends, verdicts, lanes = column(m, SAMPLE), column(m, END), column(m, VERDICT), m.lanes
     ticks, size = m.job.ticks, m.head.outputs if m.job.probe else m.head.inputs
     for tile in upto(first, last, lanes):

@@ -31,7 +31,8 @@ class Span(types.Type):
 
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        super().__init__(f"Span({dtype})")
+        name = "_".join(list(dtype.fields)[:2]) if isinstance(dtype, types.Record) else dtype
+        super().__init__(f"Span({name})")
 
     @property
     def item(self) -> Any:
@@ -41,10 +42,6 @@ class Span(types.Type):
     @property
     def step(self) -> int:
         return int(self.dtype.size if isinstance(self.dtype, types.Record) else self.dtype.bitwidth // 8)
-
-    @property
-    def mangling_args(self) -> tuple[str, tuple[Any]]:
-        return "Span", (self.dtype,)
 
 
 @register_model(Span)

@@ -8,18 +8,18 @@ from nngraph.engine.spans import load2, load4, splat, store, width
 
 
 @kernel
-def forward(block: Record, code: Span, s: Span, x: Span, w: Span, lanes: int) -> None:
-    """``s[j] += Σ wᵢⱼ x[i]``"""
+def forward(block: Record, code: Span, s: Span, x: Span, w: Span, lanes: int, first: int, last: int) -> None:
+    """``s[j] += Σ wᵢⱼ x[i]``, for the runs from `first` to `last`."""
     runs, columns, size = code + block.runs, code + block.columns, width(s)
-    begin = 0
+    begin = runs[2 * first - 1] if first else 0
     if lanes == 1:
-        for run in upto(block.targets):
+        for run in upto(first, last):
             row, end = runs[2 * run], runs[2 * run + 1]
             s[row] += _dot(w, x, columns, begin, end)
             begin = end
         return
     wide = lanes - lanes % (4 * size)
-    for run in upto(block.targets):
+    for run in upto(first, last):
         into, end = s + runs[2 * run] * lanes, runs[2 * run + 1]
         for lane in upto(0, wide, 4 * size):
             four, some = load4(into, lane), x + lane

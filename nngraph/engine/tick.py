@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from nngraph.engine import dense, layout, neurons, sparse, sweep, terms, tiles
+from nngraph.engine import crew, dense, layout, neurons, sparse, sweep, terms, tiles
 from nngraph.engine.chance import NOISE, mix
 from nngraph.engine.compiler import inline, kernel
 from nngraph.engine.counting import upto
 from nngraph.engine.layout import ACTIVE, DENSE, DISTANCE, LEARNS, LOOP, PASSES, PRODUCT, SUM, SWEEP, TILES
 from nngraph.engine.machine import (
     Machine,
-    Record,
     Span,
     at,
     block_at,
@@ -62,15 +61,17 @@ def _in_turn(m: Machine, position: int) -> int:
 
 
 @inline
-def connect(m: Machine, block: Record, combine: int, s: Span, now: int) -> None:
+def connect(m: Machine, index: int, combine: int, s: Span, now: int) -> None:
     """Add a block's terms to its stage's net inputs."""
+    block = block_at(m, index)
     x, w, into = frame(m, now, block.delay), at(m, block.weights), s + block.target * m.lanes
     if block.kind == DENSE:
         dense.forward(m, block, combine, into, x + block.source * m.lanes, w)
     elif block.kind == ACTIVE:
         tiles.forward(m, block, into, x, w)
     elif combine == SUM:
-        sparse.forward(block, m.code, s, x, w, m.lanes)
+        task = crew.sums(crew.SPARSE, block.targets, s, x, w, (index, 0, 0, 0, 0, 0))
+        crew.share(m, task, 32 * block.extent)
     else:
         terms.forward(m, block, combine, s, now)
 
@@ -123,7 +124,7 @@ def forward(m: Machine, now: int, tick: int, stages: int) -> int:
         else:
             spread(s, at(m, stage.thresholds), stage.size, lanes, -1.0)
             for index in upto(stage.first_block, stage.last_block):
-                connect(m, block_at(m, index), stage.combine, s, now)
+                connect(m, index, stage.combine, s, now)
             if on(m, stage.flags & SWEEP):
                 sweep.forward(m, stage, s, x + start, tick)
             else:

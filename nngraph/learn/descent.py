@@ -96,7 +96,7 @@ class Descent(Session):
             emit=keeps_outputs,
             carry=carry,
             readout=method == layout.IN_PLACE and starts is None and not keeps_outputs and self._is_readout(),
-            crew=_crew(plan, lanes, len(samples.inputs) * epochs),
+            crew=threads.crew(plan, lanes, len(samples.inputs) * epochs) if lanes > 1 or plan.memory else 1,
             goal=-np.inf if goal is None else goal,
         )
         self.emphasis = np.ascontiguousarray(emphasis, graph.dtype)
@@ -128,15 +128,6 @@ class Descent(Session):
         """The mean loss, and its gradient by all the graph's values; only those that move are meaningful."""
         self.gradient[:] = 0
         return self.loss(), self.gradient[: len(self.graph.values)]
-
-
-def _crew(plan: Plan, lanes: int, rows: int) -> int:
-    """How many threads share each large product. Each should get a part that is worth the meeting."""
-    dense = plan.blocks[plan.blocks["kind"] == layout.DENSE]
-    largest = int((dense["sources"] * dense["targets"]).max(initial=0))
-    if lanes == 1 or largest * rows < 10 * threads.WORTH_A_THREAD:
-        return 1
-    return max(min(threads.cores(), 8, 2 * largest * lanes // layout.WORTH_SHARING), 1)
 
 
 def _loss_kinds(plan: Plan, loss: str) -> Ints:

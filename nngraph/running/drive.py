@@ -139,6 +139,8 @@ def drive(plan: Plan, order: Order) -> Outcome:
         return kernel(plan.code, graph.store, plan.constants, job.array, extras, memory, *data, first, last)
 
     workers = max(min(workers, -(-samples // lanes)), 1)
+    if workers == 1:
+        job["crew"] = threads.crew(plan, lanes, samples * likely_ticks)
     if (overflow := threads.share(call, job, samples, workers, ticks * plan.cost)) >= 0:
         raise _overflowed(plan, overflow, samples)
     if plan.memory:

@@ -88,7 +88,7 @@ class Job:
         widest = int(plan.stages["size"].max(initial=0))
         longest = max(widest, int(plan.blocks["sources"].max(initial=0))) if learns else 0
         sizes = {
-            "board": 128 * learns,
+            "board": 128,
             "ring": frames * plan.frame * lanes,
             "net": widest * lanes,
             "snapshot": (plan.depth + 1) * plan.pitch * lanes * plan.memory,
@@ -125,7 +125,9 @@ class Job:
     def memory(self) -> Floats:
         """Work memory for one thread."""
         remedy = "Use `truncate`, or a lower `max_ticks`." if self._learns else "Shorten the longest delay."
-        is_read_unwritten = self._learns or self._plan.continuous or self["keep"] == layout.ANY
+        is_read_unwritten = (
+            self._learns or self._plan.continuous or self["crew"] > 1 or self["keep"] == layout.ANY
+        )
         return allocate(
             [self.size], self._plan.graph.dtype, "the ticks held at once", remedy, is_read_unwritten
         )

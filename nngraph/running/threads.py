@@ -3,8 +3,13 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Event
+
+import numpy as np
 
 from nngraph.arrays import Floats
+from nngraph.engine import layout
+from nngraph.plan.plan import Plan
 from nngraph.running.job import Job
 
 WORTH_A_THREAD = 4e6
@@ -22,25 +27,57 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def crew(plan: Plan, lanes: int, ticks: float) -> int:
+    """How many threads should share the large loops of one tile, in a call of this many sample-ticks."""
+    if ticks * plan.cost < 10 * WORTH_A_THREAD or not len(plan.blocks):
+        return 1
+    costs = (
+        plan.blocks["extent"] * np.array([max(lanes, 4), 32, 0])[plan.blocks["kind"]]
+    )  # as the kernels count
+    return max(min(cores(), 8, 2 * int(costs.max()) // layout.WORTH_SHARING), 1)
+
+
 @contextmanager
 def assisted(assist: Callable[[], int], job: Job) -> Iterator[None]:
-    """Keep the rest of a job's crew in `assist` while the calling thread leads."""
+    """Keep the rest of a job's crew in `assist` while another thread leads."""
     from concurrent.futures import ThreadPoolExecutor
 
-    job["stop"] = 0
+    is_over, job["stop"] = Event(), 0
+
+    def stand_by() -> None:
+        assist()
+        while not is_over.wait(0.02):
+            assist()
+
     with ThreadPoolExecutor(job["crew"] - 1) as pool:
         try:
             for _ in range(job["crew"] - 1):
-                pool.submit(assist)
+                pool.submit(stand_by)
             yield
         finally:
             job["stop"] = 1
+            is_over.set()
 
 
 def share(call: Callable[[Floats, int, int], int], job: Job, samples: int, threads: int, worst: float) -> int:
     """``call(memory, first, last)`` for all samples, each costing at most `worst`. Gives any overflow."""
+    if job["crew"] < 2:
+        return _deal(call, job, job.memory, samples, threads, worst)
+    memory = job.memory()
+    with assisted(lambda: call(memory, 0, 0), job):
+        return _deal(call, job, lambda: memory, samples, 1, worst)
+
+
+def _deal(
+    call: Callable[[Floats, int, int], int],
+    job: Job,
+    room: Callable[[], Floats],
+    samples: int,
+    threads: int,
+    worst: float,
+) -> int:
     if threads == 1 and samples * worst < UNINTERRUPTED:
-        return call(job.memory(), 0, samples)
+        return call(room(), 0, samples)
     from concurrent.futures import ThreadPoolExecutor, wait
 
     lanes = int(job["lanes"])
@@ -48,7 +85,7 @@ def share(call: Callable[[Floats, int, int], int], job: Job, samples: int, threa
     firsts = iter(range(0, samples, tiles * lanes))
 
     def drain() -> int:
-        memory = job.memory()
+        memory = room()
         for first in firsts:
             if (overflow := call(memory, first, min(first + tiles * lanes, samples))) >= 0 or job["stop"]:
                 return overflow

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.nets import memory, perceptrons
+from tests.nets import memory, network, perceptrons
 from tests.random_specs import random_net
 
 X = np.random.default_rng(0).normal(size=(3000, 30))
@@ -34,6 +34,16 @@ def test_a_crew_trains_to_the_same_bits(monkeypatch, options):
         monkeypatch.setenv("NNGRAPH_THREADS", threads)
         net.fit(X, X[:, :3], rule="backprop", rate=0.001, batch=50, epochs=1, **options)
     assert nets["1"] == nets["2"] == nets["3"] != perceptrons(30, 403, 101, 3)
+
+
+@pytest.mark.parametrize("connect", ["all", {"random": 0.1}])
+def test_a_crew_runs_one_sample_to_the_same_bits(monkeypatch, connect):
+    nodes = {"x": {"size": 30}, "y": {"size": 701, "activation": "tanh"}}
+    net, answers = network(nodes, ("x", "y"), ("y", "y", {"connect": connect})), []
+    for threads in "123":
+        monkeypatch.setenv("NNGRAPH_THREADS", threads)
+        answers.append(net.simulate(X[:1000]).outputs)
+    assert_array_equal(answers[1:], answers[:1] * 2)
 
 
 def test_threads_may_share_a_network():
