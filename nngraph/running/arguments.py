@@ -1,6 +1,7 @@
 """Checks what a caller gives `run` and `simulate`, and puts it in an `Order`."""
 
 from collections.abc import Mapping
+from math import prod
 from typing import Annotated, Any
 
 import numpy as np
@@ -74,7 +75,7 @@ def per_sample(values: Any, axes: tuple[int, ...], own: int) -> Any:
     tail = values.shape[values.ndim - own :]
     if values.shape != axes + tail:
         values = np.broadcast_to(values, axes + tail)
-    return values.reshape(int(np.prod(axes)), *tail)
+    return values.reshape(prod(axes), *tail)
 
 
 def set_clamps(order: Order, plan: Plan, clamps: list[tuple[Ints, Floats]], axes: tuple[int, ...]) -> None:

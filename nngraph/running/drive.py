@@ -16,6 +16,9 @@ from nngraph.spec import Schedule
 
 FEWER = "Run fewer samples or ticks at a time, and pass `state` to go on."
 
+LIKELY_TICKS = 10
+"""A guess at how long settling takes, to judge whether threads will pay."""
+
 
 @dataclass
 class Order:
@@ -102,7 +105,7 @@ def drive(plan: Plan, order: Order) -> Outcome:
     if order.every_tick and order.ticks is None and plan.memory and not order.most_ticks:
         return _record_until_settled(plan, order)
     plan.refresh()
-    likely_ticks = order.ticks or (10 if plan.memory else 1)
+    likely_ticks = order.ticks or (LIKELY_TICKS if plan.memory else 1)
     workers = threads.cores() if samples * likely_ticks * plan.cost > threads.WORTH_A_THREAD else 1
     lanes = lanes_for(plan, samples, plan.depth + 1, workers)
     if (

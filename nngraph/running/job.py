@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
-from math import log
+from math import log, prod
 from typing import Any
 
 import numpy as np
@@ -61,12 +61,12 @@ def timetable(value: float | Schedule, steps: int) -> tuple[bool, bool, int, flo
 
 def allocate(shape: Sequence[int], dtype: Any, what: str, remedy: str, zeros: bool = False) -> NDArray[Any]:
     """A new array, or an `Error` if it is past the limit or past this machine's memory."""
-    size = float(np.prod(shape, dtype=float))
+    size = prod(map(int, shape))
     limits.check(size, limits.RESULT, f"values in {what}", remedy)
     try:
         return (np.zeros if zeros else np.empty)(shape, dtype)
     except MemoryError:
-        raise Error(f"there is not enough memory for the {size:,.0f} values in {what}. {remedy}") from None
+        raise Error(f"there is not enough memory for the {size:,} values in {what}. {remedy}") from None
 
 
 class Job:

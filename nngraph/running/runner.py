@@ -1,6 +1,5 @@
 """The two ways to drive ticks, `run` and `simulate`, and the quick way to just get outputs."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,9 @@ from nngraph.errors import Error
 from nngraph.graph.model import Graph
 from nngraph.plan.plan import Plan
 from nngraph.running import arguments
-from nngraph.running.drive import FEWER, Order, drive, job_for
+from nngraph.running.drive import FEWER, Order, drive
 from nngraph.running.job import allocate, entry, signed
+from nngraph.running.quick import Quick
 from nngraph.running.results import Result, State, Values
 
 SMALL_STATE = 2**16
@@ -28,41 +28,18 @@ class Runner:
 
     def __init__(self, graph: Graph) -> None:
         self.graph, self.plan = graph, Plan(graph)
-        self._one = (len(graph.inputs),) if len(graph.inputs) and not self.plan.memory else None
+        self._quick = Quick(self.plan)
 
     def outputs(self, X: Any) -> Floats:
         """The outputs once every sample has settled."""
+        if (outputs := self._quick(X)) is not None:
+            return outputs
         graph, plan = self.graph, self.plan
-        if type(X) is np.ndarray and X.shape == self._one and X.dtype is graph.dtype and X.flags.c_contiguous:
-            kernel, job, extras, size, no_reals, no_report = self._single
-            plan.refresh()
-            out, work = np.empty(len(extras), graph.dtype), np.empty(size, graph.dtype)
-            if (
-                kernel(
-                    plan.code,
-                    graph.store,
-                    plan.constants,
-                    job,
-                    extras,
-                    work,
-                    X,
-                    no_reals,
-                    no_reals,
-                    out,
-                    no_report,
-                    0,
-                    1,
-                )
-                < 0
-            ):
-                return out
         inputs = self._inputs(X)
         if plan.memory and plan.is_warm:
             raise Error("above temperature 0 nothing settles. Use `run`, and say for how many `ticks`.")
         order = Order(
-            inputs.reshape(-1, inputs.shape[-1]) if inputs.ndim != 1 else inputs[None],
-            plan.row[graph.outputs],
-            graph.spec.seed,
+            arguments.per_sample(inputs, inputs.shape[:-1], 1), plan.row[graph.outputs], graph.spec.seed
         )
         try:
             values, ticks, verdicts = drive(plan, order)
@@ -73,27 +50,15 @@ class Runner:
             _require_settled(ticks, verdicts)
         return values.reshape(*inputs.shape[:-1], len(graph.outputs))
 
-    @cached_property
-    def _single(self) -> tuple[Any, ...]:
-        """Everything for one sample of a network without memory, made once."""
-        graph, rows = self.graph, self.plan.row[self.graph.outputs]
-        job = job_for(self.plan, Order(np.empty((1, 0)), rows, graph.spec.seed), 1)
-        return (
-            entry("run", graph.dtype),
-            job.array,
-            rows,
-            job.size,
-            np.empty(0, graph.dtype),
-            np.empty(0, np.int64),
-        )
-
     def _inputs(self, X: Any) -> Floats:
         graph = self.graph
         if X is None:
             if len(graph.inputs):
                 raise Error(f"the network takes {len(graph.inputs)} inputs. Give them as X.")
             return np.empty(0, graph.dtype)
-        is_ready = type(X) is np.ndarray and X.dtype is graph.dtype and X.shape[-1:] == self._one
+        is_ready = (
+            type(X) is np.ndarray and X.dtype is graph.dtype and X.shape[-1:] == graph.inputs.shape != (0,)
+        )
         return X if is_ready else prepare.inputs(graph, X)  # the kernel finds what is not finite
 
     def run(self, X: Any, ticks: Any = None, **options: Any) -> Result:
