@@ -11,6 +11,7 @@ from nngraph.data.levels import levels, nodes_of
 from nngraph.errors import Error
 from nngraph.graph.model import Graph
 from nngraph.running import arguments
+from nngraph.running.arguments import resting_inputs
 from nngraph.running.results import Result
 from nngraph.running.runner import Runner
 
@@ -56,7 +57,7 @@ def _held_inputs(runner: Runner, X: Any) -> Floats | None:
         if X is not None:
             raise Error("this network has no inputs to hold. Leave X out, or hold neurons with `clamp`.")
         return None
-    inputs = runner.resting_inputs() if X is None else prepare.inputs(graph, X)
+    inputs = resting_inputs(graph) if X is None else prepare.inputs(graph, X)
     if inputs.size != len(graph.inputs):
         raise Error("attractors belong to one setting of the inputs. Give one row.")
     return inputs.ravel()

@@ -9,7 +9,7 @@ from nngraph.arrays import Floats, Ints
 from nngraph.data import prepare
 from nngraph.errors import Error
 from nngraph.network import Network
-from nngraph.running.arguments import option
+from nngraph.running.arguments import option, resting_inputs
 from nngraph.running.results import Result
 from nngraph.spec import validate
 
@@ -46,7 +46,7 @@ def course(net: Network, X: Any, options: dict[str, Any], most: int) -> Course:
         X, _, starts = cases(net.runner, **{"rows": rows} if rows else {}).samples
         X = X if starts is None else X[: min(starts[1], options.get("ticks") or 100)]
     elif len(graph.inputs) and options.keys() & {"ticks", "state", "clamp"}:
-        X, rows = net.runner.resting_inputs(), None
+        X, rows = resting_inputs(net.core), None
     elif len(graph.inputs):
         raise Error(
             "this network has inputs, and the spec names no data. Give inputs, or `ticks` to run free."

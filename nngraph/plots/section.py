@@ -11,6 +11,7 @@ from nngraph.graph.references import select
 from nngraph.network import Network
 from nngraph.plots import sheet
 from nngraph.plots.sheet import text
+from nngraph.running.arguments import resting_inputs
 from nngraph.view.colours import MUTED
 
 MOST_POINTS = 3000
@@ -30,7 +31,7 @@ class Section:
         self.columns = list(range(len(graph.inputs)))[:2] if chosen is None else self._columns(chosen)
         if not 1 <= len(self.columns) <= 2 or len(set(self.columns)) < len(self.columns):
             raise Error("name one input, or two different ones.", ("inputs",))
-        self.centre = tried.samples.inputs.mean(axis=0) if tried else net.runner.resting_inputs()
+        self.centre = tried.samples.inputs.mean(axis=0) if tried else resting_inputs(net.core)
         self.limits = self._around(tried) if limits is None else self._checked(limits)
 
     def _columns(self, chosen: Any) -> list[int]:

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from nngraph import limits
 from nngraph.arrays import Floats, Ints
+from nngraph.data import prepare
 from nngraph.engine import layout
 from nngraph.errors import Error, Problem
 from nngraph.graph.model import Graph
@@ -32,6 +33,49 @@ def option(name: str, value: Any) -> Any:
         return validate(_KINDS[name], value.item() if isinstance(value, np.generic) else value)
     except Error as error:
         raise Error([Problem(problem.message, (name, *problem.at)) for problem in error.problems]) from None
+
+
+def teacher(graph: Graph, given: Any) -> Floats:
+    """Targets to feed back, as ``[..., tick, output]``."""
+    width = len(graph.outputs)
+    wrong = Error(f"expected a row of {width} targets for each tick, with NaN for none.", ("teacher",))
+    try:
+        values = np.asarray(given, graph.dtype)
+    except (TypeError, ValueError):
+        raise wrong from None
+    values = values[:, None] if values.ndim == 1 and width == 1 else values
+    if values.ndim < 2 or values.shape[-1] != width or np.isinf(values).any():
+        raise wrong
+    return values
+
+
+def sequence(graph: Graph, given: Any, ticks: int | None, taught: Floats | None) -> Floats:
+    """The inputs of `simulate`, as ``[..., tick, input]``."""
+    lengths = {*([ticks] if ticks else []), *([] if taught is None else [taught.shape[-2]])}
+    if given is not None:
+        if not len(graph.inputs):
+            raise Error("the network has no inputs to take a sequence. Give `ticks`, and a start as `state`.")
+        inputs = np.atleast_2d(prepare.inputs(graph, given))
+    elif lengths:
+        limits.check(max(lengths) * len(graph.inputs), limits.RESULT, "values in the inputs", FEWER)
+        inputs = np.broadcast_to(resting_inputs(graph), (max(lengths), len(graph.inputs)))
+    else:
+        raise Error("give a sequence with one row of inputs for each tick, or `ticks` to run free.")
+    lengths.add(inputs.shape[-2])
+    if len(lengths) > 1 or 0 in lengths:
+        stated = " and as ".join(map(str, sorted(lengths)))
+        raise Error(f"the sequence is given as {stated} ticks long. Give one length above 0.")
+    return inputs
+
+
+def resting_inputs(graph: Graph) -> Floats:
+    """The data that keeps each input at its `state`."""
+    values = graph.state.copy()
+    for node in graph.nodes.values():
+        if node.scaling:
+            centre, spread = node.scaling
+            values[node.start : node.stop] = values[node.start : node.stop] * spread + centre
+    return values[graph.inputs]
 
 
 def assignments(graph: Graph, name: str, given: Any) -> list[tuple[Ints, Floats]]:

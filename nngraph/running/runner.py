@@ -12,8 +12,8 @@ from nngraph.errors import Error
 from nngraph.graph.model import Graph
 from nngraph.plan.plan import Plan
 from nngraph.running import arguments
-from nngraph.running.drive import FEWER, Order, drive
-from nngraph.running.job import allocate, entry, signed
+from nngraph.running.drive import Order, drive
+from nngraph.running.job import entry, signed
 from nngraph.running.quick import Quick
 from nngraph.running.results import Result, State, Values
 
@@ -68,56 +68,9 @@ class Runner:
 
     def simulate(self, sequence: Any, ticks: Any = None, teacher: Any = None, **options: Any) -> Result:
         """Take one row of inputs at each tick, or run free for `ticks`."""
-        graph, ticks = self.graph, arguments.option("ticks", ticks)
-        if teacher is not None:
-            teacher = self._teacher(teacher)
-            ticks = ticks or teacher.shape[-2]
-        if sequence is not None:
-            if not len(graph.inputs):
-                raise Error(
-                    "the network has no inputs to take a sequence. Give `ticks`, and a start as `state`."
-                )
-            inputs = prepare.inputs(graph, sequence)
-            if inputs.ndim < 2:
-                inputs = inputs[None]
-        elif ticks:
-            inputs = np.broadcast_to(self.resting_inputs(), (ticks, len(graph.inputs)))
-        else:
-            raise Error("give a sequence with one row of inputs for each tick, or `ticks` to run free.")
-        lengths = {
-            inputs.shape[-2],
-            ticks or inputs.shape[-2],
-            inputs.shape[-2] if teacher is None else teacher.shape[-2],
-        }
-        if len(lengths) > 1 or not inputs.shape[-2]:
-            raise Error(
-                f"the sequence is given as {' and as '.join(map(str, sorted(lengths)))} ticks long. "
-                "Give one length above 0."
-            )
-        allocate([*inputs.shape[:-1], max(len(graph.outputs), len(graph.inputs))], bool, "the result", FEWER)
+        teacher = None if teacher is None else arguments.teacher(self.graph, teacher)
+        inputs = arguments.sequence(self.graph, sequence, arguments.option("ticks", ticks), teacher)
         return self._go(inputs, 2, inputs.shape[-2], teacher=teacher, **options)
-
-    def resting_inputs(self) -> Floats:
-        """The data that keeps each input at its `state`."""
-        values = self.graph.state.copy()
-        for node in self.graph.nodes.values():
-            if node.scaling:
-                values[node.start : node.stop] = (
-                    values[node.start : node.stop] * node.scaling[1] + node.scaling[0]
-                )
-        return values[self.graph.inputs]
-
-    def _teacher(self, given: Any) -> Floats:
-        width = len(self.graph.outputs)
-        wrong = Error(f"expected a row of {width} targets for each tick, with NaN for none.", ("teacher",))
-        try:
-            values = np.asarray(given, self.graph.dtype)
-        except (TypeError, ValueError):
-            raise wrong from None
-        values = values[:, None] if values.ndim == 1 and width == 1 else values
-        if values.ndim < 2 or values.shape[-1] != width or np.isinf(values).any():
-            raise wrong
-        return values
 
     def _go(
         self,
@@ -142,49 +95,16 @@ class Runner:
         if seed is None:
             seed = state.seed if resumes else graph.spec.seed
 
-        keeps_state = (
-            self.plan.memory or resumes or len(inputs) == 1 or len(inputs) * graph.size <= SMALL_STATE
-        )
+        is_small = len(inputs) * graph.size <= SMALL_STATE or (len(inputs) == 1 and not self.plan.compact)
+        keeps_state = self.plan.memory or resumes or is_small
         plan = self.plan.without(compact=bool(keeps_state or record or clamps))
-        outputs, rows = plan.row[graph.outputs], np.arange(len(plan.neurons) if record else 0)
-        watched = (
-            np.concatenate([rows, rows + plan.pitch])
-            if record == "net_inputs"
-            else rows
-            if record
-            else outputs
-        )
-        order = Order(inputs, watched, seed, ticks, every_tick=is_sequence or bool(record))
+        order = Order(inputs, _watched(plan, record), seed, ticks, every_tick=is_sequence or bool(record))
         order.temperature = arguments.option("temperature", temperature)
         order.teacher = None if teacher is None else arguments.per_sample(teacher, axes, 2)
         arguments.set_clamps(order, plan, clamps, axes)
         if keeps_state:
             arguments.set_state(order, plan, state, given, axes)
-        values, taken, verdicts = drive(plan, order)
-
-        def shaped(array: Any) -> Any:
-            return None if array is None else array.reshape(axes + array.shape[1:])
-
-        trace = shaped(values) if record else None
-        if record:
-            values = (values if is_sequence else values[:, -1])[..., outputs]
-        status = (
-            _STATUSES[verdicts] if plan.memory else np.broadcast_to(_STATUSES[verdicts[:1]], len(verdicts))
-        )
-        clock = taken if order.clock is None else taken + order.clock
-        return Result(
-            shaped(values),
-            State(graph, shaped(order.state), plan.row, shaped(clock), seed),
-            shaped(taken)[()],
-            shaped(status) if axes else str(status[0]),
-            Values(graph, trace, plan.row, "nothing was recorded. Pass `record=True`."),
-            Values(
-                graph,
-                trace if record == "net_inputs" else None,
-                plan.row + len(rows),
-                "net inputs were not recorded. Pass `record='net_inputs'`.",
-            ),
-        )
+        return _result(plan, order, axes, record)
 
     def turns(self, seed: int, tick: int) -> Ints:
         """The neurons on loops, in the order of their turns at a tick (from 0) of `random` update.
@@ -219,6 +139,37 @@ class Runner:
             return parts[0][1]
         places, values = map(np.concatenate, zip(*parts, strict=True))
         return values[places.argsort()]
+
+
+def _watched(plan: Plan, record: Any) -> Ints:
+    """The rows of a frame to write out: the outputs, or every value, and then every net input."""
+    if not record:
+        return plan.row[plan.graph.outputs]
+    rows = np.arange(len(plan.neurons))
+    return np.concatenate([rows, rows + plan.pitch]) if record == "net_inputs" else rows
+
+
+def _result(plan: Plan, order: Order, axes: tuple[int, ...], record: Any) -> Result:
+    """Carry out an order, and give everything the samples' own axes."""
+    graph, (values, ticks, verdicts) = plan.graph, drive(plan, order)
+
+    def shaped(array: Any) -> Any:
+        return None if array is None else array.reshape(axes + array.shape[1:])
+
+    trace = shaped(values) if record else None
+    if record:
+        values = (values if order.inputs.ndim == 3 else values[:, -1])[..., plan.row[graph.outputs]]
+    status = _STATUSES[verdicts] if plan.memory else np.broadcast_to(_STATUSES[verdicts[:1]], len(verdicts))
+    clock = ticks if order.clock is None else ticks + order.clock
+    net_inputs = trace if record == "net_inputs" else None
+    return Result(
+        shaped(values),
+        State(graph, shaped(order.state), plan.row, shaped(clock), order.seed),
+        shaped(ticks)[()],
+        shaped(status) if axes else str(status[0]),
+        Values(graph, trace, plan.row, "nothing was recorded. Pass `record=True`."),
+        Values(graph, net_inputs, plan.row + len(plan.neurons), "pass `record='net_inputs'` to keep them."),
+    )
 
 
 def _require_settled(ticks: Ints, verdicts: Ints) -> None:

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import nngraph
 from tests.nets import line, memory, network, perceptrons
+from tests.random_specs import random_net
 
 
 @pytest.mark.parametrize("shape", [(3,), (0, 3), (1, 3), (7, 3), (2, 5, 3)])
@@ -26,6 +27,18 @@ def test_any_array_will_do():
     for same in (X, frozen, np.asfortranarray(X), X.astype(int), X.astype(">f8"), X.tolist()):
         assert_allclose(net(same), net(X.copy()))
         assert_allclose(net(same[1]), net(X.copy())[1])
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("samples", [(), (1,), (9,)])
+def test_a_small_call_gives_what_run_gives(seed, samples):
+    net, X = random_net(seed, memory=seed % 2), np.random.default_rng(seed).uniform(-1, 1, (*samples, 3))
+    result = net.run(X)
+    if np.all(result.status == "settled"):
+        assert_array_equal([net(X.tolist()), net(X)], [result.outputs] * 2)
+    else:
+        with pytest.raises(nngraph.Error, match="did not settle"):
+            net(X)
 
 
 def test_a_change_of_weights_takes_effect_at_once():
