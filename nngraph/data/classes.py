@@ -107,7 +107,7 @@ def _are_classes(graph: Graph, parts: list[Table]) -> bool:
 def _encode_classes(graph: Graph, parts: list[Table]) -> tuple[Floats, list[str]]:
     uses: Counter[str] = Counter()
     for part in parts:
-        found, codes = part.columns[0].coded
+        found, codes = part.labels(0, gaps=True)
         uses.update(dict(zip(found, np.bincount(codes).tolist(), strict=True)))
     seen = [name for name, _ in uses.most_common() if name not in MISSING]
     classes = _classes(graph, seen, parts)
@@ -138,7 +138,8 @@ def _classes(graph: Graph, seen: list[str], parts: list[Table]) -> list[str]:
         if set(seen) <= set(indices := [str(at + first) for at in range(size)]):
             return indices
     if len(seen) != size:
-        seen = list({fold(name): name for name in reversed(seen)}.values())
+        usual: dict[str, str] = {}
+        seen = [name for name in seen if usual.setdefault(fold(name), name) == name]
     if len(seen) == size:
         return sorted(seen, key=numbers.__getitem__ if all_numbers else None)
     raise _misfit(graph, seen, parts)
@@ -147,12 +148,17 @@ def _classes(graph: Graph, seen: list[str], parts: list[Table]) -> list[str]:
 def _misfit(graph: Graph, seen: list[str], parts: list[Table]) -> Error:
     for part in parts:
         if part.columns[0].words.any() and not part.columns[0].is_text:
-            return part.not_a_number(int(part.columns[0].words.argmax()), 0)
+            return part.bad_cell(int(part.columns[0].words.argmax()), 0)
     listed = ", ".join(map(repr, sorted(seen)[:8])) + ", ..." * (len(seen) > 8)
+    size, place = max(len(graph.outputs), 2), parts[0].source
+    found, codes = parts[0].columns[0].coded
+    if len(seen) > size and seen[-1] in found:
+        place = parts[0].place(int((codes == found.index(seen[-1])).argmax()))
+        listed += f"; the rarest is {seen[-1]!r}"
     return Error(
         f"the targets name {counted(len(seen), 'class')} ({listed}), but the outputs can tell "
-        f"{max(len(graph.outputs), 2)} apart. Give each class an output, or correct the labels.",
-        place=parts[0].source,
+        f"{size} apart. Give each class an output, or correct the labels.",
+        place=place,
     )
 
 

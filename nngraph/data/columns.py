@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from nngraph.data.levels import fed, nodes_of
+import numpy as np
+
+from nngraph.data.levels import fed, levels, nodes_of
 from nngraph.errors import Error, counted, suggest
 from nngraph.graph.model import Graph
 from nngraph.spec.data import FileData
@@ -57,7 +59,7 @@ def choose(graph: Graph, table: Table, needs: Needs, data: FileData | None = Non
         used = {*(inputs or ()), *(targets or ()), sequence}
         rest = [at for at in range(len(table.columns)) if at not in used]
         missing = Needs(needs.inputs if inputs is None else 0, needs.targets if targets is None else (0,))
-        first, then = _in_order(table, rest, missing)
+        first, then = _in_order(graph, table, rest, missing)
         inputs, targets = first if inputs is None else inputs, then if targets is None else targets
     return Choice(
         inputs, targets, sequence, stated or (bool(targets) and _may_count(table, 0) and 0 in inputs)
@@ -139,7 +141,7 @@ def _refuse_near_miss(table: Table, names: list[str]) -> None:
         )
 
 
-def _in_order(table: Table, columns: list[int], needs: Needs) -> tuple[list[int], list[int]]:
+def _in_order(graph: Graph, table: Table, columns: list[int], needs: Needs) -> tuple[list[int], list[int]]:
     """The inputs and then the targets, less the columns that only name, number or remark on the rows."""
     widths = [needs.inputs + targets for targets in needs.targets]
     if not needs.inputs and needs.targets[0] == 0:
@@ -161,8 +163,23 @@ def _in_order(table: Table, columns: list[int], needs: Needs) -> tuple[list[int]
         raise _wrong_width(table, columns, kept, needs)
     text = [at for at in kept if table.columns[at].is_text]
     if len(text) == 1 and len(kept) == needs.inputs + 1:
+        if needs.targets[0] and len(graph.inputs) and text[0] != kept[-1]:
+            _confirm_class(graph, table, text[0], kept[-1])
         return [at for at in kept if at != text[0]], text
     return kept[: needs.inputs], kept[needs.inputs :]
+
+
+def _confirm_class(graph: Graph, table: Table, text: int, last: int) -> None:
+    """Text among the inputs is the class only if the last column does not look like the target."""
+    size = len(graph.outputs)
+    measures = size == 1 and not levels(graph, graph.outputs)[2][0]
+    if measures or len(np.unique(table.columns[last].numbers)) <= max(size, 2):
+        raise Error(
+            f"the target may be {table.title(last)}, which is last, or {table.title(text)}, which is text. "
+            "Say which with `targets`. An input must be numbers: write categories as columns of 0 and 1.",
+            place=table.source,
+        )
+    log.warning(f"{table.source}: {table.title(text)} is text, so it is read as the target")
 
 
 def _names_rows(table: Table, at: int) -> bool:

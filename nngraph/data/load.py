@@ -128,9 +128,7 @@ def _remembered(table: Table, choice: Choice) -> dict[str, Any]:
 
 def _group(loaded: Loaded, table: Table, column: int) -> None:
     """Put the rows of each sequence together, in the order in which the sequences first appear."""
-    names, codes = table.columns[column].coded
-    if "" in names:
-        raise table.not_a_number(int((codes == names.index("")).argmax()), column)
+    names, codes = table.labels(column)
     _, firsts = np.unique(codes, return_index=True)
     ranked = np.argsort(firsts)
     loaded.order = np.argsort(firsts[codes], kind="stable")

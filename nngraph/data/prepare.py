@@ -10,11 +10,11 @@ from nngraph.data.columns import Needs, span
 from nngraph.data.levels import fed, nodes_of, suited
 from nngraph.data.load import Loaded, is_frame, load, load_targets
 from nngraph.data.samples import Dataset, Samples, boundaries, split
-from nngraph.errors import Error
+from nngraph.errors import Error, counted
 from nngraph.graph.model import Graph
 from nngraph.spec import Trained
 from nngraph.spec.data import FileData, InlineData, Source, names_files
-from nngraph.tables.table import from_array
+from nngraph.tables.table import Table, from_array, log
 
 Targets = Literal["required", "optional", "none"]
 Rows = Literal["ticks", "samples"] | None
@@ -32,6 +32,8 @@ def prepare(graph: Graph, data: Any, *, targets: Targets, rows: Rows = None, lea
     values, labels = None, None
     if targets != "none" and loaded.targets:
         values, labels = classes.encode(graph, loaded.targets)
+        if rows != "ticks" and loaded.starts is None:
+            _note_gaps(loaded.targets[0], values)
     samples = _arranged(graph, loaded, values, rows)
     if options.ahead and targets != "none":
         samples = _ahead(graph, samples, options.ahead)
@@ -130,6 +132,13 @@ def _in_folder(graph: Graph, value: Any) -> Any:
     )
 
 
+def _note_gaps(table: Table, targets: Floats) -> None:
+    """In a file of separate samples, a missing target is as often a slip as it is meant."""
+    if table.lines and 0 < len(rows := np.flatnonzero(np.isnan(targets).any(axis=1))) < len(targets):
+        others = f", as in {counted(len(rows) - 1, 'more row')}" * (len(rows) > 1)
+        log.warning(f"{table.place(rows[0])}: a target is missing{others}, and adds no loss")
+
+
 def _arranged(graph: Graph, loaded: Loaded, targets: Floats | None, rows: Rows) -> Samples:
     """The rows in order, each with its target. One target for a whole sequence belongs to its last tick."""
     samples = Samples(loaded.inputs, None, loaded.starts)
@@ -138,8 +147,8 @@ def _arranged(graph: Graph, loaded: Loaded, targets: Floats | None, rows: Rows) 
             boundaries([len(loaded.inputs)]) if loaded.starts is None and rows == "ticks" else loaded.starts
         )
         if ends is None or len(targets) != len(ends) - 1:
-            counted = f"{samples.size} {'rows' if loaded.starts is None else 'sequences'}"
-            raise Error(f"there are {len(targets)} targets for {counted} of inputs. Give one for each.")
+            given = f"{samples.size} {'rows' if loaded.starts is None else 'sequences'}"
+            raise Error(f"there are {len(targets)} targets for {given} of inputs. Give one for each.")
         last, targets = targets, np.full((len(loaded.inputs), targets.shape[1]), np.nan)
         targets[ends[1:] - 1 if loaded.order is None else loaded.order[ends[1:] - 1]] = last
     samples = Samples(

@@ -1,6 +1,7 @@
 """Large clean tables through Apache Arrow. Whatever is irregular is left to the plain reader."""
 
 import re
+from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
@@ -28,13 +29,31 @@ class ArrowColumn(Column):
 
 
 def read_columns(layout: Layout, head: list[Row], text: str, delimiter: str) -> Table | None:
-    """The table, if every line from the first row of data on is one full row."""
+    """The table, if every line from the first row of data on is one full row, empty or a comment."""
     if delimiter == " ":
         text = "\n".join([" ".join(line.split()) for line in text.split("\n")])
-    data = pa.py_buffer((text.rstrip("\n") if text.endswith("\n\n") else text).encode())
     # Long fractions are measurements. Any other number may be a name, so it is kept as it was written.
     rows = [row.cells for row in head if row.line >= layout.first]
     measured = {at for row in rows for at, cell in enumerate(row) if _FRACTION.search(cell)}
+    if columns := _columns(layout, text, delimiter, measured):
+        return finish(layout, columns, range(layout.first, layout.first + len(columns[0].values)))
+    text, lines = _without_odd_lines(text, layout.first, delimiter)
+    columns = _columns(replace(layout, first=1), text, delimiter, measured)
+    return finish(layout, columns, lines) if columns else None
+
+
+def _without_odd_lines(text: str, first: int, delimiter: str) -> tuple[str, list[int]]:
+    """The text from line `first` on, less its empty rows and comments, and the number of each line left."""
+    lines = pc.split_pattern(pa.scalar(text, pa.large_string()), "\n").values[first - 1 :]
+    plain = pc.invert(
+        pc.match_substring_regex(lines, rf'^([ \t{delimiter}]*$|[#%]+ +[^ "{delimiter}][^"]*$)')
+    )
+    return "\n".join(lines.filter(plain).to_pylist()), (np.flatnonzero(plain) + first).tolist()
+
+
+def _columns(layout: Layout, text: str, delimiter: str, measured: set[int]) -> list[Column] | None:
+    """The columns, if every line from the first row of data on is one full row."""
+    data = pa.py_buffer((text.rstrip("\n") if text.endswith("\n\n") else text).encode())
     table = _parse(layout, data, delimiter, measured) or (measured and _parse(layout, data, delimiter, set()))
     if (
         not table
@@ -44,9 +63,7 @@ def read_columns(layout: Layout, head: list[Row], text: str, delimiter: str) -> 
         return None
     padded = delimiter != " " and " " in text
     columns = [_column(values, layout.mark, padded) for values in table.columns]
-    if _has_odd_lines(columns[0]):
-        return None
-    return finish(layout, columns, range(layout.first, layout.first + len(table)))
+    return None if _has_odd_lines(columns[0]) else columns
 
 
 def _parse(layout: Layout, data: pa.Buffer, delimiter: str, numeric: set[int]) -> pa.Table | None:

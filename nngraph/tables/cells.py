@@ -5,8 +5,11 @@ import unicodedata
 from collections.abc import Iterable
 from math import nan
 
-MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "NULL", "?", "<NA>"})
+MISSING = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "NULL", "?", "<NA>"})
 """The ways in which programs write that a value is absent."""
+
+FAILED = re.compile(r"#(N/A|[A-Z/0_]{3,}[!?])")
+"""What a spreadsheet shows for a formula that has failed, such as #DIV/0!. It is neither value nor name."""
 
 FORMULA = tuple("=+-@\t\r")
 """A spreadsheet evaluates a cell that starts with one of these."""

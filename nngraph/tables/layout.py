@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from math import isnan
 from typing import NamedTuple
 
@@ -181,8 +181,6 @@ def gather(layout: Layout, rows: Iterable[Row]) -> Table:
     data = [row for row in rows if row.line >= layout.first and not row.is_comment]
     even = [row.cells if len(row.cells) == layout.width else _even(layout, row) for row in data]
     lines = [row.line for row in data]
-    if layout.width == 1 and (gaps := np.flatnonzero(np.diff(lines) > 1)).size:
-        log.warning(f"{layout.source}:{lines[gaps[0]] + 1}: a line without a value is passed over")
     return finish(layout, [Column(values, layout.mark) for values in zip(*even, strict=True)], lines)
 
 
@@ -206,6 +204,9 @@ def finish(layout: Layout, columns: list[Column], lines: list[int] | range) -> T
     """The table of these columns, without those that hold nothing or a last row of totals."""
     if layout.counts and str(len(lines)) not in layout.counts.cells:
         raise _ragged(layout, layout.counts)
+    if layout.width == 1 and lines[-1] - lines[0] >= len(lines):
+        gap = next(line + 1 for line, following in pairwise(lines) if following > line + 1)
+        log.warning(f"{layout.source}:{gap}: a line without a value is passed over")
     names = layout.names or [""] * len(columns)
     kept = [at for at, column in enumerate(columns) if names[at] or column.text(0) or column.coded[0] != [""]]
     table = Table(

@@ -144,6 +144,14 @@ class Table:
             )
         raise Error(f"there is no column {column!r}. {remedy}", place=self.source)
 
+    def labels(self, column: int, *, gaps: bool = False) -> tuple[list[str], Ints]:
+        """A column's distinct names, and which of them each row has. A cell may be empty only if `gaps`."""
+        names, codes = self.columns[column].coded
+        for code, name in enumerate(names):
+            if cells.FAILED.fullmatch(name) or not (name or gaps):
+                raise self.bad_cell(int((codes == code).argmax()), column)
+        return names, codes
+
     def counts_rows(self, column: int) -> bool:
         """Whether a column is 0, 1, 2, ... or 1, 2, 3, ..."""
         numbers = self.columns[column].numbers
@@ -161,14 +169,21 @@ class Table:
             bad = words | np.isinf(values) if gaps else ~np.isfinite(values)
             if bad.any():
                 row, at = np.argwhere(bad.T)[0]
-                raise self.not_a_number(int(row), columns[at])
+                raise self.bad_cell(int(row), columns[at])
         return values.T
 
-    def not_a_number(self, row: int, column: int) -> Error:
+    def bad_cell(self, row: int, column: int) -> Error:
         """The error for one cell."""
         text = self.columns[column].text(row)
         if text in cells.MISSING or text == "None":
             cause = f"has no value{text and f' ({text})'}. Fill it in, or remove the row."
+        elif cells.FAILED.fullmatch(text):
+            cause = f"holds the spreadsheet error {text!r}. Mend its formula, or clear the cell."
+        elif self.columns[column].is_text and text[:1].isalpha():
+            cause = (
+                f"holds {text[:40]!r}, which is not a finite number. "
+                "Write categories as columns of 0 and 1, or use other columns."
+            )
         elif cells.TWO_READINGS.fullmatch(text):
             cause = f"holds {text!r}, whose comma may mark thousands or decimals. Use a point, or none."
         else:

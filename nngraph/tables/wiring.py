@@ -66,12 +66,16 @@ def read_wiring(
     names, ends = _neurons(table, sources, targets)
     kept = _matching(table, where or {})
     if weights is None:
-        if not table.names and len(table) > 2 and table.columns[sources].is_text and ends[1:].min() > 1:
-            log.warning(f"{table.place(0)}: read as a connection. If it is a header, write from,to instead")
+        if not table.names and len(table) > 1 and table.columns[sources].is_text and ends[1:].min() > 1:
+            raise Error(
+                "no other row has these two names, so this may be a header or a connection. "
+                "Write `from` and `to` in its place if it is a header, and above it if not.",
+                place=table.place(0),
+            )
         return Wiring(names, ends[kept, 0], ends[kept, 1], None)
     values = table.columns[weights].numbers
     if (bad := kept & ~np.isfinite(values)).any():
-        raise table.not_a_number(int(bad.argmax()), weights)
+        raise table.bad_cell(int(bad.argmax()), weights)
     return Wiring(names, ends[kept, 0], ends[kept, 1], values[kept])
 
 
@@ -221,9 +225,7 @@ def _neurons(table: Table, sources: int, targets: int) -> tuple[list[str], Ints]
     index: dict[str, int] = {}
     ends = np.empty((len(table), 2), np.int64)
     for side, at in enumerate((sources, targets)):
-        names, codes = table.columns[at].coded
-        if "" in names:
-            raise table.not_a_number(int((codes == names.index("")).argmax()), at)
+        names, codes = table.labels(at)
         ends[:, side] = np.array([index.setdefault(name, len(index)) for name in names])[codes]
     names = list(index)
     ends[:] = _respelled(table, names, np.bincount(ends.ravel()))[ends]
@@ -260,7 +262,7 @@ def _matching(table: Table, where: Mapping[Any, Any]) -> Bools:
     kept = np.ones(len(table), bool)
     for column, wanted in where.items():
         at = table.find(column)
-        names, codes = table.columns[at].coded
+        names, codes = table.labels(at, gaps=True)
         folded = np.array([fold(name) for name in names])
         values = [label(value) for value in (wanted if isinstance(wanted, list | tuple) else [wanted])]
         for value in values:

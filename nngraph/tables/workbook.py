@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from nngraph.errors import Error, suggest
 from nngraph.files import PathLike, reading
@@ -29,16 +29,19 @@ def read_workbook(path: PathLike, sheet: str | None = None, is_header: HeaderTes
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, CellError):
+        return value.value
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
 
 
 def _values(book: CalamineWorkbook, sheet: str, rows: int | None = None) -> list[list[Any]]:
-    return book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False, nrows=rows)
+    grid = book.get_sheet_by_name(sheet, load_merged_cells=False)
+    return grid.to_python(skip_empty_area=False, nrows=rows, preserve_errors=True)
 
 
 def _data_sheet(source: str, book: CalamineWorkbook) -> str:
-    """Sheets without a number, and those much smaller than another, are taken for notes."""
-    names = book.sheet_names
+    """Hidden sheets, those without a number, and those much smaller than another are taken for notes."""
+    names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     if not names:
         raise Error("there is no data in this file.", place=source)
     if len(names) > 1:

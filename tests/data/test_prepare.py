@@ -207,3 +207,28 @@ def test_public_data_fits_its_networks(network, public):
     assert train(network({"size": 7}, {"size": 3}), seeds).targets.sum(axis=0).tolist() == [70, 70, 70]
     sonar = prepare(network({"size": 60}, {"activation": "tanh"}), public / "sonar.csv", targets="required")
     assert sonar.classes == ["M", "R"] and sonar.train.targets.sum() == 97 - 111
+
+
+@pytest.mark.parametrize(
+    ("output", "text"),
+    [
+        ({}, "area,garden,price\n70,yes,310\n50,no,200\n90,no,420\n"),
+        ({"activation": "sigmoid"}, "sex,age,survived\nf,31,1\nm,40,0\nm,8,1\n"),
+    ],
+)
+def test_text_among_the_inputs_does_not_displace_a_likely_target(network, output, text):
+    with pytest.raises(Error, match=r"the target may be column '\w+', which is last, or"):
+        train(network(TWO, output), file(text))
+
+
+def test_a_missing_target_in_a_file_of_samples_is_reported(network, caplog):
+    train(network({}, {}), file("x,t\n0.5,1\n0.1,\n0.2,NA\n"))
+    assert caplog.messages == ["data.csv:3: a target is missing, as in 1 more row, and adds no loss"]
+
+
+@pytest.mark.parametrize(
+    ("last", "size", "words"), [("#REF!", 3, "spreadsheet error"), ("dgo", 2, "the rarest is 'dgo'")]
+)
+def test_a_slip_among_the_classes_is_found_by_its_line(network, last, size, words):
+    with pytest.raises(Error, match=f"data.csv:5: .*{words}"):
+        train(network({}, {"size": size}), file(f"7,cat\n2,dog\n5,cat\n3,dog\n9,{last}\n"))

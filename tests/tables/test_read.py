@@ -120,6 +120,35 @@ def test_a_line_that_is_passed_over_is_reported(file, caplog, text, note):
     assert note in caplog.text
 
 
+def test_empty_rows_and_comments_keep_a_large_table_with_arrow(file, monkeypatch):
+    monkeypatch.setattr(delimited, "LARGE", 0)
+    monkeypatch.delattr(delimited, "gather")
+    table = read_table(file("a,b\n1,2\n\n3,4\n# 9,9\n,\n5,6\n"))
+    assert table.lines == [2, 4, 7] and table.matrix([0, 1]).tolist() == [[1, 2], [3, 4], [5, 6]]
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#N/A", "#NAME?"])
+@pytest.mark.parametrize(
+    "rows", [[[None, "a", "b"], ["a", 0, 1], ["b", "!", 0]], [["from", "to"], ["a", "b"], ["b", "!"]]]
+)
+def test_a_failed_formula_is_neither_a_gap_nor_a_name(tmp_path, rows, error):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append([error if cell == "!" else cell for cell in row])
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(Error, match=f"book.xlsx:3: .*spreadsheet error '{error[:4]}"):
+        read_wiring(tmp_path / "book.xlsx")
+
+
+def test_a_hidden_sheet_is_read_only_by_name(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append([1, 2])
+    book.create_sheet("shown").append([3, 4])
+    book.worksheets[0].sheet_state = "hidden"
+    book.save(path := tmp_path / "book.xlsx")
+    assert [read_table(path, sheet).matrix([0])[0, 0] for sheet in (None, "Sheet")] == [3, 1]
+
+
 def test_a_class_named_like_a_comment_or_a_total_keeps_its_rows(file):
     assert len(read_table(file("#a,1\n#b,2\n%c,3\nTotal,9\n"))) == 4
 

@@ -108,3 +108,10 @@ def test_doubtful_wiring_is_refused(file, text, words):
 def test_public_wiring_reads_as_it_is(public, name, where, counts):
     wiring = read_wiring(public / name, where=where)
     assert (len(wiring.names), len(wiring.source), (wiring.weight < 0).sum()) == counts
+
+
+def test_an_unfamiliar_header_is_never_a_connection(file):
+    path = file("Caller,Callee\nann,bob\nbob,cy\n")
+    with pytest.raises(Error, match=r"table.csv:1: .*a header or a connection"):
+        read_wiring(path)
+    assert read_wiring(path, "Caller", "Callee").names == ["ann", "bob", "cy"]
