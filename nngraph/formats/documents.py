@@ -35,6 +35,7 @@ def as_spec(fields: Any, origin: Origin | None = None) -> Spec:
         )
     try:
         _check_version(fields)
+        _check_whole(fields)
         spec = _validated(fields, origin)
     except Error as error:
         raise Error(origin.locate(error.problems) if origin else error.problems) from None
@@ -47,6 +48,13 @@ def _check_version(fields: Mapping[str, Any] | Spec) -> None:
     if isinstance(version, int | float) and version > VERSION:
         later = f"this is format version {show(version)}, and this release reads up to {VERSION}"
         raise Error(f"{later}. Upgrade nngraph to open it.", ("nngraph",))
+
+
+def _check_whole(fields: Mapping[str, Any] | Spec) -> None:
+    """A saved YAML file starts with its version and ends with its outputs."""
+    saved = isinstance(fields, Mapping) and next(iter(fields), None) == "nngraph"
+    if saved and not any(str(key).lower().startswith("out") for key in fields):
+        raise Error("there are no `outputs`. Add them, or if this file was cut short, restore a whole copy.")
 
 
 def _validated(fields: Any, origin: Origin | None) -> Spec:

@@ -15,6 +15,8 @@ from nngraph.formats.yaml_reader import parse
 from nngraph.graph.model import Graph
 from nngraph.spec import Spec
 
+LAST = "# A spec needs `outputs`, so with them last, a copy that was cut short cannot load.\n"
+
 
 def read(path: Path) -> Spec:
     """The spec in a YAML file."""
@@ -63,5 +65,9 @@ def write(graph: Graph, path: Path) -> None:
         pass
 
     Dumper.add_representer(np.ndarray, hold)
-    text = yaml.dump(fields, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=110)
+    ends = {key: fields.pop(key) for key in ("inputs", "outputs") if key in fields}
+    text = LAST.join(
+        yaml.dump(part, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=110)
+        for part in (fields, ends)
+    )
     write_spec_text(path, re.sub(rf"(?m)^([ :-]*)(.*){mark}(\d+)$", release, text))

@@ -4,9 +4,14 @@ PyYAML's own composer crashes on deep nesting, follows aliases without end, and 
 for every number. One pass over the parser's events has none of these faults.
 """
 
+import json
+import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
+from uuid import uuid4
 
+import numpy as np
 import yaml
 from yamlcore import CCoreLoader
 
@@ -31,16 +36,40 @@ REMEDIES = {
 }
 """What to do, by what the line or the parser's message holds."""
 
+_NUMBERS = re.compile(r": (\[[-+0-9.eE,\[\] \r\n]{500,})")
+
 
 def parse(text: str, name: str) -> Any:
     """The document in the YAML `text` of the file `name`."""
     try:
-        return _Reader(text, name).document()
+        return _with_tables_apart(text, name) or _Reader(text, name).document()
     except yaml.MarkedYAMLError as error:
         raise _not_yaml(error, text, name) from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise Error("this is not text: it holds a control character.", place=f"{name}:{line}") from None
+
+
+def _with_tables_apart(text: str, name: str) -> Any:
+    """The document, with its long lists of numbers read as JSON, which is many times quicker.
+
+    None if there are none, or if anything is amiss: the plain reading then finds the place.
+    """
+    tables: dict[str, Any] = {}
+
+    def set_aside(match: re.Match[str]) -> str:
+        with suppress(ValueError, RecursionError):
+            table, end = json.JSONDecoder().raw_decode(match[1])
+            if np.ndim(table) < 4:
+                tables[mark := f"table{uuid4().hex}"] = table
+                return f": {mark}{match[1][end:]}"
+        return match[0]
+
+    rest = _NUMBERS.sub(set_aside, text)
+    with suppress(Error, yaml.YAMLError):
+        document = _Reader(rest, name, tables).document() if tables else None
+        return None if tables else document  # One that is left over was text, or in a comment.
+    return None
 
 
 def _not_yaml(error: Any, text: str, name: str) -> Error:
@@ -61,8 +90,9 @@ def _place(name: str, mark: Any) -> str:
 
 
 class _Reader:
-    def __init__(self, text: str, name: str) -> None:
+    def __init__(self, text: str, name: str, tables: dict[str, Any] | None = None) -> None:
         self.loader = CCoreLoader(text)
+        self.tables = tables or {}
         self.name = name
         self.anchors: dict[str, Any] = {}
         self.aliased = 0
@@ -105,6 +135,8 @@ class _Reader:
     def _scalar(self, event: Any, verbatim: bool) -> Any:
         if event.style or event.tag == CORE + "str":
             return event.value
+        if event.value in self.tables and not verbatim:
+            return self.tables.pop(event.value)
         try:
             value = _plain_scalar(event.value)
         except ValueError:

@@ -2,8 +2,11 @@ import json
 import re
 
 import pytest
+import yaml
+from yamlcore import CCoreLoader
 
 from nngraph import Error, formats
+from nngraph.formats.yaml_reader import parse
 from nngraph.graph.access import weights
 from nngraph.graph.build import build
 
@@ -135,3 +138,26 @@ def test_an_edited_spec_is_checked_again():
     spec.nodes["a"].activation = "tahn"
     with pytest.raises(Error, match=r"nodes.a.activation: .*'tanh'"):
         formats.read(spec)
+
+
+LONG = json.dumps([[k / 7, -k * 1e-9] for k in range(40)])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"a: {LONG}\nb: {{c: {LONG}, d: 1}}\n",
+        f"a:\r\n- b: {LONG}\r\n- 5\r\n",
+        f"a: {LONG[:-1]}, [+1, .5],]\n",
+        f"a: {LONG}\n# b: {LONG}\n",
+        f"a: |\n  b: {LONG}\n",
+        f"a: 'b: {LONG}'\n",
+    ],
+)
+def test_long_lists_of_numbers_read_as_yaml_reads_them(text):
+    assert parse(text, "net.yaml") == yaml.load(text, CCoreLoader)
+
+
+def test_a_mistake_after_a_long_list_keeps_its_line():
+    with pytest.raises(Error, match=r"net\.yaml:41:1: a: .*twice"):
+        parse("a: " + LONG.replace("], ", "],\n  ") + "\na: 1\n", "net.yaml")

@@ -107,3 +107,14 @@ def test_a_refused_save_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(Error, match="safetensors"):
         formats.write(load(path), path)
     assert Path(path).read_bytes() == (SAVED / "source.yaml").read_bytes()
+
+
+@pytest.mark.parametrize("suffix", [".yaml", ".json"])
+def test_a_saved_file_that_is_cut_short_does_not_load(tmp_path, suffix):
+    formats.write(load(SAVED / "source.yaml"), path := tmp_path / f"net{suffix}")
+    text = path.read_text("utf-8").rstrip()
+    ends = {at for at, letter in enumerate(text) if letter == "\n"} | set(range(len(text) - 30, len(text)))
+    for end in ends:
+        path.write_text(text[:end], "utf-8")
+        with pytest.raises(Error):
+            load(path)
