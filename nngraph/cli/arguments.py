@@ -61,24 +61,22 @@ untrained = click.option(
 )
 
 
-def output(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
-    """The callback of an option that names a file to write. A slip in it is found before the work is done."""
-    if path and path.is_dir():
-        raise Error("this is a folder. Name a file in it.", place=str(path))
-    if path and not path.exists() and not os.access(path.parent, os.W_OK):
-        cause = "cannot be written to" if path.parent.is_dir() else "does not exist"
-        raise Error(f"its folder {cause}. Make it, or choose another.", place=str(path))
-    return path
+def writes(*names: str, table: bool = False, **settings: Any) -> Any:
+    """An option that names a file to write, by default ``-o``. A slip is found before the work is done."""
 
+    def check(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
+        if path and path.is_dir():
+            raise Error("this is a folder. Name a file in it.", place=str(path))
+        if path and not path.exists() and not os.access(path.parent, os.W_OK):
+            cause = "cannot be written to" if path.parent.is_dir() else "does not exist"
+            raise Error(f"its folder {cause}. Make it, or choose another.", place=str(path))
+        if path and table and path.suffix.lower() not in ("", ".csv", ".txt", ".dat", ".out"):
+            raise Error(
+                "this is written as CSV, which spreadsheets open. End its name in .csv.", place=str(path)
+            )
+        return path
 
-def writes(*names: str, **settings: Any) -> Any:
-    """An option that names a file to write; by default ``-o``."""
-    return click.option(*(names or ("-o", "--output")), type=FILE, callback=output, **settings)
-
-
-def written(*names: str, **settings: Any) -> Any:
-    """An option that names a file to write."""
-    return click.option(*names, type=FILE, callback=output, **settings)
+    return click.option(*(names or ("-o", "--output")), type=FILE, callback=check, **settings)
 
 
 def keep(sources: list[Path | None], *outputs: Path | None) -> None:

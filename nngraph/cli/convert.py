@@ -10,7 +10,7 @@ from nngraph.errors import counted
 
 @click.command()
 @click.argument("source", type=arguments.FILE)
-@arguments.written("-o", "--output", required=True, help="The file to write. Its suffix gives the format.")
+@arguments.writes(required=True, help="The file to write. Its suffix gives the format.")
 @click.option("--wiring", is_flag=True, help="Write the connections alone, and leave out everything else.")
 @arguments.seed
 def convert(source: Path, output: Path, wiring: bool, seed: int | None) -> None:
@@ -30,7 +30,7 @@ def convert(source: Path, output: Path, wiring: bool, seed: int | None) -> None:
         write_wiring(net.core, output)
     else:
         net.save(output)
-    connections = counted(sum(edge.size for edge in net.core.edges), "connection")
+    connections = counted(net.core.connection_count, "connection")
     terminal.say(f"Saved {output}: {counted(net.core.size, 'neuron')}, {connections}")
     if net.core.spec.train and net.core.spec.trained is None:
         terminal.warn("warning: this network has not been trained, so these are its starting weights.")

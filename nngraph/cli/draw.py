@@ -10,14 +10,7 @@ from nngraph.cli import arguments
 
 @click.command()
 @arguments.spec
-@click.option(
-    "-o",
-    "--output",
-    type=arguments.FILE,
-    required=True,
-    callback=arguments.output,
-    help="The picture to write: .svg, .png, .pdf or .dot.",
-)
+@arguments.writes(required=True, help="The picture to write: .svg, .png, .pdf or .dot.")
 @click.option(
     "--detail",
     type=click.Choice(["auto", "neurons", "groups"]),

@@ -91,14 +91,7 @@ KINDS: dict[str, tuple[str, tuple[Callable[..., Any], ...]]] = {
 PREPARED: dict[str, Callable[..., Any]] = {"lesions": _lesions, "attractors": _attractors}
 """The plots that need an analysis first."""
 
-OUTPUT = click.option(
-    "-o",
-    "--output",
-    "path",
-    type=arguments.FILE,
-    callback=arguments.output,
-    help="Write a .png, .svg or .pdf.",
-)
+OUTPUT = arguments.writes("-o", "--output", "path", help="Write a .png, .svg or .pdf.")
 SHOW = click.option("--show", is_flag=True, help="Open it in a window.")
 
 

@@ -32,7 +32,7 @@ def _temperature(ctx: click.Context, param: click.Parameter, text: str | None) -
 @click.option(
     "-x", "--input", "typed", metavar="0,1", multiple=True, help="A row of inputs, instead of DATA."
 )
-@arguments.writes(help="Write the outputs to this CSV file.")
+@arguments.writes(table=True, help="Write the outputs to this CSV file.")
 @click.option(
     "--rows",
     type=click.Choice(["samples", "ticks"]),
@@ -55,7 +55,7 @@ def _temperature(ctx: click.Context, param: click.Parameter, text: str | None) -
 )
 @arguments.seed
 @click.option("--status", is_flag=True, help="Add each sample's status and number of ticks.")
-@arguments.writes("--trace", help="Write every neuron at every tick as CSV.")
+@arguments.writes("--trace", table=True, help="Write every neuron at every tick as CSV.")
 @click.option(
     "--untrained", is_flag=True, help="Run the starting weights of a spec that has not been trained."
 )

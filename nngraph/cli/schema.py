@@ -8,7 +8,7 @@ from nngraph.cli import arguments
 
 
 @click.command()
-@arguments.written("-o", "--output", help="Write it to this file instead.")
+@arguments.writes(help="Write it to this file instead.")
 def schema(output: Path | None) -> None:
     """Print the JSON Schema of a spec, for an editor to complete and check it."""
     from nngraph.spec.schema import schema_text, write_schema

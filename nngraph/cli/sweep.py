@@ -42,11 +42,9 @@ def _grid(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) ->
     help="A field and its values, such as nodes.hidden.size=2,4,8. Repeat it for a grid.",
 )
 @click.option("--seeds", type=click.IntRange(1), default=5, show_default=True, help="Trials at each point.")
-@arguments.written(
-    "-o", "--output", help="The CSV file with a row for each trial. Default: NAME.sweep.csv here."
-)
-@arguments.written("--summary", help="Write the means and spreads as CSV.")
-@arguments.written("--plot", help="Plot them as .png, .svg or .pdf.")
+@arguments.writes(table=True, help="The CSV file with a row for each trial. Default: NAME.sweep.csv here.")
+@arguments.writes("--summary", table=True, help="Write the means and spreads as CSV.")
+@arguments.writes("--plot", help="Plot them as .png, .svg or .pdf.")
 @click.option("--score", help="The score to print and plot, such as test_loss. Default: the most telling.")
 @click.option("-j", "--jobs", type=click.IntRange(1), help="Local processes. Default: one for each core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")

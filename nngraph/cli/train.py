@@ -28,7 +28,7 @@ MOST_CLASSES = 12
     help="Save the network as this .yaml, .json or .safetensors file. Default: NAME.trained.yaml here."
 )
 @click.option("--data", type=arguments.FILE, help="Train on this file instead of the spec's data.")
-@arguments.writes("--history", help="Write each epoch's loss as CSV.")
+@arguments.writes("--history", table=True, help="Write each epoch's loss as CSV.")
 @arguments.seed
 def train(spec: Path, output: Path | None, data: Path | None, history: Path | None, seed: int | None) -> None:
     """Run the spec's training phases, score the network and save it.

@@ -11,13 +11,7 @@ from nngraph.errors import Error
 @click.command()
 @arguments.spec
 @click.argument("data", type=arguments.FILE, required=False)
-@click.option(
-    "-o",
-    "--output",
-    type=arguments.FILE,
-    callback=arguments.output,
-    help="Write the page to this .html file, which works offline, instead of serving it.",
-)
+@arguments.writes(help="Write the page to this .html file, which works offline, instead of serving it.")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port.")
 @click.option("--browser/--no-browser", default=None, help="Open the page. Default: when run in a terminal.")
 @arguments.seed

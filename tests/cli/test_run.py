@@ -87,3 +87,8 @@ def test_a_terminal_gets_a_table_or_pictures(nngraph, monkeypatch):
 def test_mistakes_are_explained(nngraph, arguments, status, words):
     result = nngraph(f"run net.yaml {arguments}", SUM, "1,2\n3,\n", status=status)
     assert words in result.stderr and not result.stdout
+
+
+@pytest.mark.parametrize("option", ["-o", "--trace"])
+def test_csv_is_not_written_under_another_formats_name(nngraph, option):
+    assert "End its name in .csv" in nngraph(f"run net.yaml {option} out.xlsx", status=1).stderr
