@@ -1,4 +1,4 @@
-"""Array types, and memory that the engine can read a whole vector register at a time."""
+"""Array types, grouping by key, and memory that the engine can read a whole vector register at a time."""
 
 from typing import Any
 
@@ -18,3 +18,13 @@ def padded(size: int, dtype: DTypeLike) -> NDArray[Any]:
     memory = np.zeros(size + SLACK + 16, dtype)
     skip = -memory.ctypes.data % 64 // memory.itemsize
     return memory[skip : skip + size + SLACK]
+
+
+def grouped(keys: Ints) -> list[Ints]:
+    """The places that have each key, from the least key up.
+
+    >>> grouped(np.array([7, 3, 7]))
+    [array([1]), array([0, 2])]
+    """
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []

@@ -79,7 +79,7 @@ class _SpecEstimator(BaseEstimator):
     def _outputs(self, X: Any) -> Floats:
         check_is_fitted(self, "network_")
         X, net = validate_data(self, X, reset=False), self.network_
-        is_sequence = net.core.spec.trained and net.core.spec.trained.rows == "ticks"
+        is_sequence = net.core.spec.trained_rows == "ticks"
         return (net.simulate(X).outputs if is_sequence else net(X)).astype(float)
 
 

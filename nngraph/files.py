@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -77,3 +77,11 @@ def replacing(path: PathLike) -> Iterator[Path]:
     except OSError as error:
         cause = (error.strerror or error) if Path(path).parent.is_dir() else "its folder does not exist"
         raise Error(f"cannot be written: {cause}. Nothing was changed.", place=str(path)) from None
+
+
+def suffix_of(path: PathLike, formats: Sequence[str], thing: str) -> str:
+    """Which of these formats a path asks for, for a `thing` such as "a diagram"."""
+    if (suffix := Path(path).suffix.lower()) not in formats:
+        cause = f"{thing} cannot be a {suffix!r} file." if suffix else "the name needs a suffix."
+        raise Error(f"{cause} {suggest('', formats)}", place=str(path))
+    return suffix

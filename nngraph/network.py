@@ -295,9 +295,7 @@ class Network:
 
     def __repr__(self) -> str:
         core, name = self.core, f" {self.core.spec.name!r}" if self.core.spec.name else ""
-        return (
-            f"<Network{name}: {core.size:,} neurons, {sum(edge.size for edge in core.edges):,} connections>"
-        )
+        return f"<Network{name}: {core.size:,} neurons, {core.connection_count:,} connections>"
 
     def __eq__(self, other: object) -> bool:
         return (

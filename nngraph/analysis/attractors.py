@@ -26,7 +26,6 @@ from nngraph.spec.network import Seed
 SAMPLES = 1000
 """Random starts, unless another number is asked for."""
 
-
 PATIENCE = 20_000
 """The ticks for which an exact search follows the delay lines, unless `max_ticks` is more."""
 

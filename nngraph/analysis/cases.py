@@ -61,14 +61,13 @@ def stored_patterns(graph: Graph) -> Floats | None:
 
 def cases(runner: Runner, X: Any = None, Y: Any = None, **options: Any) -> Cases:
     """`X` and `Y`, else the stored patterns or the spec's data, read as in the last supervised phase."""
-    graph, trained = runner.graph, runner.graph.spec.trained
-    phase = next((phase for phase in reversed(graph.spec.train) if isinstance(phase, Supervised)), None)
+    graph, phase = runner.graph, runner.graph.spec.last_supervised
     is_own = X is None and Y is None
     if is_own and (X := stored_patterns(graph)) is None and own_data(graph) is None:
         raise Error("this needs data, and the spec names none. Give some: X in Python, DATA in a command.")
     data = own_data(graph) if X is None and is_own else (X, Y)
 
-    defaults: dict[str, Any] = {"rows": (trained and trained.rows) or (phase and phase.rows)}
+    defaults: dict[str, Any] = {"rows": graph.spec.trained_rows or (phase and phase.rows)}
     if phase:
         feeds_back = any(np.isin(edge.sources, graph.outputs).any() for edge in graph.edges)
         defaults |= {"warmup": phase.warmup, "teacher": phase.teacher and is_own and feeds_back}

@@ -1,12 +1,11 @@
 """Whose value depends on whose, as a sparse graph."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
-from nngraph.arrays import Bools, Ints
+from nngraph.arrays import Bools, Ints, grouped
 from nngraph.graph.model import Graph
 from nngraph.plan.order import Order, longest_paths, subset
 
@@ -25,11 +24,11 @@ class Flow:
             is_sum = graph.spread([node.spec.combine == "sum" for node in graph.node_list])
             found = subset(found, (graph.values[found.slot] != 0) | ~is_sum[found.target])
         self.connections = found
-        to_tiles = [edge for edge in graph.edges if edge.pairs is None and not edge.weights.size]
+        to_tiles = [edge for edge in graph.edges if edge.feeds_tiles]
         tails = [found.source, *(edge.sources for edge in to_tiles)]
         heads = [found.target, *(edge.targets[:1].repeat(len(edge.sources)) for edge in to_tiles)]
         self.tail, self.head = self.unit[np.concatenate(tails)], self.unit[np.concatenate(heads)]
-        self.arcs = _matrix(self.tail, self.head, graph.size)
+        self.arcs = csr_array((np.ones(len(self.tail), bool), (self.tail, self.head)), (graph.size,) * 2)
         self.component: Ints = csgraph.connected_components(self.arcs, connection="strong")[1][self.unit]
         """Each neuron's strongly connected component."""
 
@@ -39,9 +38,10 @@ class Flow:
         inner = self.component[self.tail] == self.component[self.head]
         return np.bincount(self.component[self.tail[inner]], minlength=self.graph.size)[self.component] > 0
 
-    def loops(self) -> list[Ints]:
-        """The neurons of each component that has a loop."""
-        return grouped(np.flatnonzero(self.looped), self.component[self.looped])
+    def loops(self, lot: Ints | None = None) -> list[Ints]:
+        """The neurons that lie on loops, by component or else by `lot`, in the order of their first."""
+        neurons, keys = np.flatnonzero(self.looped), self.component if lot is None else lot
+        return sorted((neurons[places] for places in grouped(keys[neurons])), key=lambda group: group[0])
 
     def reached(self, neurons: Ints, backward: bool = False) -> Bools:
         """These neurons and all that they lead to; or `backward`, all that lead to them."""
@@ -70,14 +70,3 @@ class Flow:
         while way[-1]:
             way.append(before[way[-1]])
         return units[way[::-1]]
-
-
-def _matrix(tail: Ints, head: Ints, size: int) -> Any:
-    return csr_array((np.ones(len(tail), bool), (tail, head)), shape=(size, size))
-
-
-def grouped(items: Ints, keys: Ints) -> list[Ints]:
-    """The items that share each key, in the order of their first."""
-    ranks = np.argsort(keys, kind="stable")
-    groups = np.split(items[ranks], np.flatnonzero(np.diff(keys[ranks])) + 1) if len(items) else []
-    return sorted(groups, key=lambda group: group[0])

@@ -13,7 +13,7 @@ from nngraph.data.classes import decide
 from nngraph.data.levels import levels, nodes_of
 from nngraph.errors import Error
 from nngraph.graph.model import Edge, Graph
-from nngraph.graph.references import neuron_names, select
+from nngraph.graph.references import neuron_names, select_or_all
 from nngraph.running.drive import OverflowedError
 from nngraph.running.runner import Runner
 from nngraph.spec import validate
@@ -124,9 +124,7 @@ def lesion_neurons(
 ) -> Lesions:
     """The score with each of `neurons` in turn clamped to 0; by default, each of all."""
     graph = runner.graph
-    chosen = np.arange(graph.size) if neurons is None else select(graph, neurons, ("neurons",))
-    if not len(chosen):
-        raise Error("an empty list names no neuron. Give a reference.", ("neurons",))
+    chosen = select_or_all(graph, neurons, ("neurons",))
     judge = Judge(runner, cases(runner, X, Y, **reading))
     results = [judge(runner, neuron) for neuron in _reported(chosen.tolist(), progress)]
     return judge.study(neuron_names(graph, chosen), results)
@@ -141,7 +139,7 @@ def lesion_connections(
     if isinstance(own.get("shares"), np.ndarray | tuple):
         own["shares"] = np.asarray(own["shares"]).tolist()
     cuts = validate(Cuts, {"seed": graph.spec.seed} | own)
-    judge, wiring = Judge(runner, cases(runner, X, Y, **options)), Wiring(graph)
+    judge, wiring = Judge(runner, cases(runner, X, Y, **options)), Removable(graph)
     repeats, results = cuts.repeats if cuts.order == "random" else 1, []
     for repeat in _reported(list(range(repeats)), progress):
         ranks = wiring.ranks(cuts.order, np.random.default_rng([cuts.seed, repeat]))
@@ -157,7 +155,7 @@ def _reported(trials: list[int], progress: Progress | None) -> Iterator[int]:
         yield trial
 
 
-class Wiring:
+class Removable:
     """A graph's connections, numbered so that the two ways of a symmetric one have one number."""
 
     def __init__(self, graph: Graph) -> None:

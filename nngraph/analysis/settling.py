@@ -7,17 +7,23 @@ from typing import NamedTuple
 import numpy as np
 
 from nngraph.analysis import theorems
-from nngraph.analysis.flow import Flow, grouped
+from nngraph.analysis.flow import Flow
 from nngraph.analysis.structure import references
 from nngraph.analysis.theorems import Circuit, Finding, Traits
 from nngraph.arrays import Bools, Ints
 from nngraph.errors import few
 from nngraph.graph.model import Graph
 from nngraph.plan.order import subset
-from nngraph.spec import Schedule
 
 SEPARATE = 50
 """Up to this many loops are judged one by one. More are judged in two lots: those that jump, and the rest."""
+
+WARM = Finding("temperature 0", False, "above it they flip at random, and nothing settles")
+UNSTEADY = Finding(
+    "steady input",
+    False,
+    "they jump at a threshold, which a value that only nears its limit may cross forever",
+)
 
 
 class Reason(NamedTuple):
@@ -61,16 +67,9 @@ def settling(graph: Graph) -> Settling:
         for circuit in _circuits(flow, traits)
         for finding in _judged(circuit, bool(stirred[circuit.neurons].any()))
     ]
-    obstacles = {
-        ("temperature 0", "above it they flip at random, and nothing settles"): _warm(graph) & is_free,
-        (
-            "steady input",
-            "they jump at a threshold, which a value that only nears its limit may cross forever",
-        ): (stirred & traits.jumps),
-    }
-    for (condition, reason), neurons in obstacles.items():
+    for neurons, obstacle in (traits.is_warm & is_free, WARM), (stirred & traits.jumps, UNSTEADY):
         if neurons.any():
-            findings.append((np.flatnonzero(neurons), Finding(condition, False, reason)))
+            findings.append((np.flatnonzero(neurons), obstacle))
     reasons = [Reason(references(graph, neurons), *finding) for neurons, finding in findings]
     return Settling(all(reason.holds for reason in reasons), reasons)
 
@@ -82,20 +81,13 @@ def _stirred(flow: Flow, gradual: Bools) -> Bools:
     return np.bincount(flow.head[crosses], minlength=flow.graph.size)[flow.unit] > 0
 
 
-def _warm(graph: Graph) -> Bools:
-    heats = [(node.spec.temperature, node.size) for node in graph.node_list]
-    return np.concatenate(
-        [np.broadcast_to(isinstance(heat, Schedule) or np.asarray(heat) > 0, size) for heat, size in heats]
-    )
-
-
 def _circuits(flow: Flow, traits: Traits) -> Iterator[Circuit]:
-    found, component, neurons = flow.connections, flow.component, np.flatnonzero(flow.looped)
+    found, component = flow.connections, flow.component
     inner = subset(found, component[found.source] == component[found.target])
     lot: Ints = component
-    if len(np.unique(component[neurons])) > SEPARATE:
+    if len(np.unique(component[flow.looped])) > SEPARATE:
         lot = (np.bincount(component, traits.jumps) > 0)[component].astype(int)
-    for members in grouped(neurons, lot[neurons]):
+    for members in flow.loops(lot):
         yield Circuit(flow, traits, members, subset(inner, lot[inner.source] == lot[members[0]]))
 
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from nngraph.activations import BINARY
 from nngraph.arrays import Floats, Ints
 from nngraph.data import prepare
 from nngraph.data.levels import levels, nodes_of
@@ -37,9 +36,7 @@ class Space:
         """A state in which the held neurons have their values."""
         self.low, self.high, self.is_bounded = levels(graph, self.neurons)
         self.is_discrete = all(
-            (node.spec.activation in (*BINARY, "winner") or node.spec.tiles)
-            and node.spec.tau is None
-            and np.all(node.spec.leak == 1)
+            node.spec.jumps and node.spec.tau is None and np.all(node.spec.leak == 1)
             for node, _ in nodes_of(graph, self.neurons)
         )
         self.is_random = runner.plan.units > 0
@@ -68,8 +65,7 @@ def _past(runner: Runner, held: Ints) -> Ints:
     graph: Graph = runner.graph
     is_free = np.ones(graph.size, bool)
     is_free[held] = False
-    specs = [node.spec for node in graph.node_list]
-    past = graph.spread([bool(s.tie == "hold" or s.tau is not None or np.any(s.leak != 1)) for s in specs])
+    past = graph.each(lambda spec: spec.tie == "hold" or spec.tau is not None or np.any(spec.leak != 1))
     past = past.astype(np.int64)
     for step in runner.plan.order():
         past[step.neurons] |= step.how != "together"

@@ -11,10 +11,10 @@ from scipy.sparse import block_array, csr_array, diags_array
 from nngraph.activations import BINARY, ELEMENTWISE
 from nngraph.analysis.flow import Flow
 from nngraph.arrays import Bools, Floats, Ints
-from nngraph.graph.model import Connections, Graph, Node
+from nngraph.graph.model import Connections, Graph
 from nngraph.graph.references import neuron_names
 from nngraph.graph.spectrum import DENSE, spectral_radius
-from nngraph.spec import Table
+from nngraph.spec import NodeSpec, Table
 
 EIGENVALUES = 2000
 """The most neurons for which all the eigenvalues of a symmetric matrix are computed."""
@@ -35,41 +35,28 @@ class Traits:
     """What the theorems need to know of each neuron."""
 
     def __init__(self, graph: Graph) -> None:
-        def each(value: Any) -> Any:
-            return np.concatenate([np.broadcast_to(value(node), node.size) for node in graph.node_list])
-
-        def among(*activations: str) -> Bools:
-            return each(lambda node: node.spec.activation in activations)
-
-        self.gain: Floats = each(lambda node: node.spec.gain)
+        each, dt = graph.each, graph.spec.dynamics.dt
+        self.gain: Floats = each(lambda spec: spec.gain)
         self.steepest: Floats = each(_steepest)
         """The largest slope of the activation; infinite where it has no bound, or is not one neuron's own."""
-        self.has_tau: Bools = each(lambda node: node.spec.tau is not None)
-        self.pace: Floats = each(
-            lambda node: (
-                node.spec.leak
-                if node.spec.tau is None
-                else -np.expm1(-graph.spec.dynamics.dt / np.asarray(node.spec.tau))
-            )
-        )
-        self.is_sum: Bools = each(lambda node: node.spec.combine == "sum" and not node.spec.tiles)
-        self.is_binary, self.is_squashing = among(*BINARY), among(*SQUASHING)
-        self.is_linear = among("linear")
-        self.jumps: Bools = among(*BINARY, "winner") | each(lambda node: node.spec.tiles is not None)
+        self.has_tau: Bools = each(lambda spec: spec.tau is not None)
+        self.pace: Floats = each(lambda spec: spec.leak if spec.tau is None else -np.expm1(-dt / spec.tau))
+        """The share of the way to its new value that a neuron goes in a tick."""
+        self.is_sum: Bools = each(lambda spec: spec.combine == "sum" and not spec.tiles)
+        self.is_binary: Bools = each(lambda spec: spec.activation_name in BINARY)
+        self.is_squashing: Bools = each(lambda spec: spec.activation_name in SQUASHING)
+        self.is_linear: Bools = each(lambda spec: spec.activation_name == "linear")
+        self.is_warm: Bools = each(lambda spec: spec.is_warm)
+        self.jumps: Bools = each(lambda spec: spec.jumps)
 
 
-def _steepest(node: Node) -> float:
-    activation = node.spec.activation
-    if isinstance(activation, Table):
-        s, x = activation.table.T
+def _steepest(spec: NodeSpec) -> float:
+    if isinstance(spec.activation, Table):
+        s, x = spec.activation.table.T
         return float(np.abs(np.diff(x) / np.diff(s)).max())
-    return (
-        ELEMENTWISE[activation].steepest
-        if activation in ELEMENTWISE
-        else 1
-        if activation == "ramp"
-        else np.inf
-    )
+    if spec.activation in ELEMENTWISE:
+        return ELEMENTWISE[spec.activation].steepest
+    return 1 if spec.activation == "ramp" else np.inf
 
 
 class Circuit:
@@ -192,12 +179,9 @@ def contraction(circuit: Circuit) -> Finding:
         sizes = sum(abs(circuit.matrix(circuit.delay == delay)) for delay in np.unique(circuit.delay))
         bounds = {"the spectral radius of slope × |weight|": _radius(sizes * slope)}
         if is_in_step and min(bounds.values()) > 0.99:
-            bounds["slope × the weights' largest singular value"] = slope.max() * _radius(
-                matrix, singular=True
-            )
-    margin = (
-        1e-6 if 2 * circuit.size <= DENSE else 0.01
-    )  # The radius of a large matrix is found to within that.
+            stretch = _radius(matrix, singular=True)
+            bounds["slope × the weights' largest singular value"] = slope.max() * stretch
+    margin = 1e-6 if 2 * circuit.size <= DENSE else 0.01  # A large matrix's radius is found to within that.
     name = min(bounds, key=bounds.__getitem__)
     if bounds[name] < 1 - margin:
         return Finding(theorem, True, f"{name} is {bounds[name]:.4g}, below 1, so it has one fixed point")

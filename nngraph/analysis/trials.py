@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nngraph.activations import BINARY
 from nngraph.analysis.discrete import Orbits
 from nngraph.analysis.space import BATCH, Space
 from nngraph.analysis.theorems import Traits
@@ -33,7 +32,7 @@ def random_starts(space: Space, count: int, random: np.random.Generator) -> Floa
         if node.spec.tau is not None:
             gain = np.abs(np.broadcast_to(node.spec.gain, node.size))[space.neurons[at] - node.start]
             starts[:, at] = (4 * draws[:, at] - 2) / np.where(gain > 0, gain, 1)
-        elif node.spec.activation in (*BINARY, "winner") or node.spec.tiles:
+        elif node.spec.jumps:
             starts[:, at] = np.where(draws[:, at] < 0.5, space.low[at], space.high[at])
     return starts
 
@@ -91,10 +90,8 @@ class Trials:
 
     def _cycles(self, state: State, chosen: Ints, moving: Ints) -> Iterator[tuple[int, Floats]]:
         graph, ticks = self.space.graph, 2 * self.longest
-        row, step = (
-            self.space.runner.plan.without(compact=True).row,
-            max(4 * BATCH // (ticks * graph.size), 1),
-        )
+        row = self.space.runner.plan.without(compact=True).row
+        step = max(4 * BATCH // (ticks * graph.size), 1)
         assert state.layers is not None
         for part in (moving[first : first + step] for first in range(0, len(moving), step)):
             start = State(graph, state.layers[part], row, state.clock[part], state.seed)
@@ -119,10 +116,8 @@ class Trials:
             )
             _, firsts, groups = np.unique(keys, axis=0, return_index=True, return_inverse=True)
             return firsts[groups.ravel()]
-        leaders, blend = (
-            np.full(len(orbits), -1),
-            np.random.default_rng(0).dirichlet(np.ones(orbits.shape[2])),
-        )
+        leaders = np.full(len(orbits), -1)
+        blend = np.random.default_rng(0).dirichlet(np.ones(orbits.shape[2]))
         marks, reach = orbits.mean(axis=1) @ blend, 2 * self.radius * np.abs(orbits).max(axis=(1, 2)).clip(1)
         for at, orbit in enumerate(orbits):
             if leaders[at] < 0:

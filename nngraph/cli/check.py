@@ -44,7 +44,7 @@ def check(spec: Path, everything: bool) -> None:
 
 
 def _size(graph: Graph, memory: bool) -> None:
-    connections = counted(sum(edge.size for edge in graph.edges), "connection")
+    connections = counted(graph.connection_count, "connection")
     terminal.say(f"{counted(graph.size, 'neuron')} in {counted(len(graph.nodes), 'node')}, {connections}")
     ends = f"{counted(len(graph.inputs), 'input')}, {counted(len(graph.outputs), 'output')}"
     terminal.say(f"{ends}, {counted(graph.trainable, 'trainable value')}")

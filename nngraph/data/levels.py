@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from nngraph.activations import BINARY, ELEMENTWISE
-from nngraph.arrays import Bools, Floats, Ints
+from nngraph.arrays import Bools, Floats, Ints, grouped
 from nngraph.graph.model import Graph, Node
 from nngraph.graph.references import node_of
 from nngraph.spec import Table
@@ -19,8 +19,7 @@ def fed(graph: Graph) -> Ints:
 def nodes_of(graph: Graph, neurons: Ints) -> Iterator[tuple[Node, Ints]]:
     """Each node that has some of these neurons, with their positions among them."""
     owners = graph.owners[neurons]
-    order = np.argsort(owners, kind="stable")
-    for positions in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if len(neurons) else ():
+    for positions in grouped(owners):
         yield graph.node_list[owners[positions[0]]], positions
 
 

@@ -31,10 +31,8 @@ def write_changes(
         paper.line("No change.")
     fed, counts = np.unique(wires.target, return_counts=True)
     for neuron in fed if max(len(fed), counts.max()) <= TERMS else ():
-        w, theta = (
-            update.after[wires.slot[wires.into(neuron)]],
-            update.after[wires.graph.threshold_slots[neuron]],
-        )
+        w = update.after[wires.slot[wires.into(neuron)]]
+        theta = update.after[wires.graph.threshold_slots[neuron]]
         paper.line(
             f"{wires.name(neuron)} now has w = {paper.vector(w)}, θ = {number(theta)}, b = {number(-theta)}"
         )

@@ -9,7 +9,8 @@ from nngraph.arrays import Floats
 from nngraph.data.samples import Samples
 from nngraph.engine import layout
 from nngraph.explain.paper import Paper, factor, number, product
-from nngraph.explain.ticks import Record, Ticks, own
+from nngraph.explain.record import Record
+from nngraph.explain.ticks import Ticks, own
 from nngraph.graph.references import node_of
 from nngraph.learn.descent import Descent, Steps
 from nngraph.learn.selection import Selection
@@ -23,7 +24,7 @@ class Deltas:
         self._net, self._graph, self._paper, self._phase = net, net.core, paper, phase
         self._wires, self._steps = ticks.wires, steps
         order = ticks.order[::-1]
-        is_cell = net.core.spread([node.spec.tiles is not None for node in net.core.node_list])
+        is_cell = net.core.each(lambda spec: spec.tiles is not None)
         self._order = order[~is_cell[order] if steps.passes else np.isin(order, net.core.outputs)]
 
     def write(self, sample: Samples, index: int, record: Record) -> Floats:
@@ -88,7 +89,7 @@ class Deltas:
 
     def _slope(self, neuron: int, record: Record) -> float | None:
         node = node_of(self._graph, neuron)
-        activation, gain = ELEMENTWISE.get(str(node.spec.activation)), own(node, "gain", neuron)
+        activation, gain = ELEMENTWISE.get(node.spec.activation_name), own(node, "gain", neuron)
         if activation is None:
             return None
         return gain * activation.slope(

@@ -12,7 +12,8 @@ from nngraph.engine import layout
 from nngraph.explain.changes import write_changes
 from nngraph.explain.deltas import Deltas
 from nngraph.explain.paper import PASSES, Paper, factor, number, product
-from nngraph.explain.ticks import Record, Ticks
+from nngraph.explain.record import Record
+from nngraph.explain.ticks import Ticks
 from nngraph.explain.updates import Update
 from nngraph.graph.references import node_of
 from nngraph.learn import backprop, delta, perceptron
@@ -99,10 +100,8 @@ class Descents:
 
     def _go_on(self, part: Samples, index: int, is_new: bool) -> Record:
         state, earlier = (None, None) if is_new else self._paused[index]
-        inputs, teacher = (
-            part.inputs if part.inputs.size else None,
-            part.targets if self._phase.teacher else None,
-        )
+        inputs = part.inputs if part.inputs.size else None
+        teacher = part.targets if self._phase.teacher else None
         result = self._net.simulate(inputs, len(part.inputs), state, teacher=teacher, record="net_inputs")
         record = Record.of(self._net, result, teacher=teacher)
         if earlier:
@@ -133,6 +132,6 @@ class Descents:
         terms = self._paper.terms(product, *columns)
         working = f"{number(rate)}·{terms if len(columns[0]) == 1 else f'({terms})'}"
         working += f"/{len(x)}" * (len(x) > 1)
-        return working + f" + {product(self._steps.momentum, self._velocity[slot])}" * bool(
-            self._steps.momentum
-        )
+        if momentum := self._steps.momentum:
+            working += f" + {product(momentum, self._velocity[slot])}"
+        return working

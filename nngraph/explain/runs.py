@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from nngraph.arrays import Floats
 from nngraph.data import classes
 from nngraph.explain.paper import Paper
-from nngraph.explain.ticks import Record, Ticks
+from nngraph.explain.record import Record
+from nngraph.explain.ticks import Ticks
 from nngraph.network import Network
 
 ENDINGS = {

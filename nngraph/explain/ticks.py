@@ -1,18 +1,19 @@
 """The arithmetic of a tick, read from the engine's record of it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from nngraph.activations import BINARY, WHOLE_NODE
+from nngraph.activations import BINARY, ELEMENTWISE, WHOLE_NODE
 from nngraph.arrays import Bools, Floats, Ints
 from nngraph.explain.paper import FLIPS, LINES, TERMS, Paper, factor, number, product
+from nngraph.explain.record import Record
 from nngraph.graph.model import Graph, Node, connections
 from nngraph.graph.references import neuron_names, node_of
-from nngraph.network import Network, load
-from nngraph.running.results import Result, Values
+from nngraph.network import Network
+from nngraph.running.results import Values
+from nngraph.spec import NodeSpec
 
 
 class Wires:
@@ -29,46 +30,6 @@ class Wires:
         return neuron_names(self.graph, np.array([neuron]))[0]
 
 
-@dataclass
-class Record:
-    """Every neuron at every tick of one run."""
-
-    start: Floats
-    """x before the first tick."""
-    x: Floats
-    s: Floats
-    """The net inputs; u for a neuron with `tau`."""
-    u: Floats
-    """u before the first tick."""
-    fed: Floats
-    """What later ticks read: `x`, but for a teacher's targets."""
-
-    @staticmethod
-    def of(net: Network, result: Result, probe: Any = None, teacher: Floats | None = None) -> "Record":
-        """From a run of one sample with ``record="net_inputs"``. `probe` is where the outputs started."""
-        graph, x, state = net.core, result.trace.of(), net.core.state.copy()
-        if probe is not None and len(probe) and not len(graph.inputs):
-            state[graph.outputs] = probe
-        fed = x.copy()
-        if teacher is not None:
-            fed[:, graph.outputs] = np.where(np.isnan(teacher), x[:, graph.outputs], teacher)
-        return Record(_starting_values(net, state), x, result.net_inputs.of(), state, fed)
-
-    def past(self, tick: int) -> Floats:
-        return self.fed[tick] if tick >= 0 else self.start
-
-
-def _starting_values(net: Network, state: Floats) -> Floats:
-    """The state of a neuron with `tau` is its u. A tick of no length gives the x that goes with it."""
-    is_continuous = net.core.spread([node.spec.tau is not None for node in net.core.node_list])
-    if not is_continuous.any():
-        return state
-    spec = net.spec
-    spec.dynamics.dt = 1e-300
-    by_node = {name: state[node.start : node.stop] for name, node in net.core.nodes.items()}
-    return np.where(is_continuous, load(spec).simulate(ticks=1, state=by_node).state.of(), state)
-
-
 def own(node: Node, field: str, neuron: int) -> Any:
     """One neuron's value of a field that may have one for each."""
     return np.broadcast_to(getattr(node.spec, field), node.size)[neuron - node.start]
@@ -83,8 +44,8 @@ class Ticks:
         self._steps = net.plan.order()
         self.order = np.concatenate([np.zeros(0, int), *(step.neurons for step in self._steps)])
         """The neurons that are not inputs, each after those that it reads without delay."""
-        self._is_binary = graph.spread([str(n.spec.activation) in BINARY for n in graph.node_list])
-        is_continuous = graph.spread([node.spec.tau is not None for node in graph.node_list])
+        self._is_binary = graph.each(lambda spec: spec.activation_name in BINARY)
+        is_continuous = graph.each(_is_continuous)
         self.has_energy = (
             net.plan.memory
             and bool(self.wires.source.size)
@@ -195,10 +156,15 @@ class Ticks:
         return f"{terms} - {factor(graph.values[graph.threshold_slots[neuron]])}"
 
 
+def _is_continuous(spec: NodeSpec) -> bool:
+    """Whether it has `tau`, and an activation whose integral the energy can take."""
+    activation = ELEMENTWISE.get("linear" if spec.activation_name == "ramp" else spec.activation_name)
+    return spec.tau is not None and bool(activation and activation.integral and np.all(spec.gain))
+
+
 def _activated(node: Node, neuron: int, s: float) -> str:
-    name = node.spec.activation if isinstance(node.spec.activation, str) else "table"
     gain = own(node, "gain", neuron)
-    return f"{name}({number(s) if gain == 1 else product(gain, s)})"
+    return f"{node.spec.activation_name}({number(s) if gain == 1 else product(gain, s)})"
 
 
 def _remark(node: Node, neuron: int, s: float) -> str:

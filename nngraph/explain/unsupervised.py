@@ -5,7 +5,8 @@ import numpy as np
 from nngraph.data.levels import fed, levels
 from nngraph.explain.changes import name, write_changes
 from nngraph.explain.paper import PASSES, TERMS, Paper, factor, number, product
-from nngraph.explain.ticks import Record, Ticks
+from nngraph.explain.record import Record
+from nngraph.explain.ticks import Ticks
 from nngraph.explain.updates import Update
 from nngraph.graph.references import node_of
 from nngraph.learn.selection import trained_edges

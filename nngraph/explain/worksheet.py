@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from nngraph.analysis.cases import stored_patterns
 from nngraph.data.load import Loaded
 from nngraph.data.prepare import inputs, prepare, to_run
 from nngraph.errors import Error
+from nngraph.explain.changes import write_changes
 from nngraph.explain.descent import RULES, Descents
 from nngraph.explain.paper import Paper, number
 from nngraph.explain.runs import Runs
-from nngraph.explain.unsupervised import write_competition, write_solution
+from nngraph.explain.ticks import Ticks
+from nngraph.explain.unsupervised import FORMULAS, write_competition, write_solution
 from nngraph.explain.updates import Update, Watched
 from nngraph.learn.fit import fit
 from nngraph.network import Network, load
@@ -90,39 +93,40 @@ class _Training:
 
     def _watch(self, update: Update) -> bool:
         self._count += 1
-        heading = [f"Step {self._count}: {update.phase.rule}"] + [f"epoch {update.epoch}"] * bool(
-            update.epoch
-        )
-        with self._paper.under(", ".join(heading + [f"rate {number(update.rate or 0)}"] * bool(update.rate))):
-            if update.phase.rule in RULES:
+        rule = update.phase.rule
+        epoch = f", epoch {update.epoch}" if update.epoch else ""
+        rate = f", rate {number(update.rate)}" if update.rate else ""
+        with self._paper.under(f"Step {self._count}: {rule}{epoch}{rate}"):
+            if rule in RULES:
                 if id(update.phase) not in self._descents:
                     self._descents[id(update.phase)] = Descents(self._net, self._paper, update)
                 self._descents[id(update.phase)].write(update)
-            elif update.epoch:
+            elif rule == "kohonen":
                 write_competition(self._net, self._paper, update)
-            else:
+            elif rule in FORMULAS:
                 write_solution(self._net, self._paper, update)
+            else:  # A rule with no working of its own still shows what it changed.
+                moved = update.after != update.before
+                write_changes(self._paper, Ticks(self._net, self._paper), update, moved, "The changes")
         return self._count >= self._steps
 
 
 def _run(net: Network, paper: Paper, data: Any, steps: int, rows: str | None) -> bool:
-    trained, given, runs = net.core.spec.trained, _given(net, data), Runs(net, paper, steps)
-    if (rows or (trained and trained.rows)) != "ticks":
+    given, runs = _given(net, data), Runs(net, paper, steps)
+    if (rows or net.core.spec.trained_rows) != "ticks":
         return runs.samples(given.inputs)
     return runs.sequences(given.split() if len(net.core.inputs) else [None])
 
 
 def _given(net: Network, data: Any) -> Loaded:
-    graph, trained = net.core, net.core.spec.trained
+    graph = net.core
+    if data is not None and names_files(data):
+        return to_run(graph, data)
     if data is not None:
-        return (
-            to_run(graph, data)
-            if names_files(data)
-            else Loaded(np.atleast_2d(inputs(graph, data, "--input")))
-        )
+        return Loaded(np.atleast_2d(inputs(graph, data, "--input")))
     if not len(graph.inputs):
-        has_patterns = trained is not None and trained.patterns is not None
-        return Loaded(np.array(trained.patterns) if trained and has_patterns else np.empty((1, 0)))
+        patterns = stored_patterns(graph)
+        return Loaded(np.empty((1, 0)) if patterns is None else patterns)
     if (own := graph.spec.first_data()) is None:
         raise Error("this network has inputs. Name a file of DATA, or give a row with --input 0,1.")
     samples = prepare(graph, own, targets="none", learn=False).train

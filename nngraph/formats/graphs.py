@@ -145,7 +145,7 @@ def _together(members: list[Fields]) -> Fields | None:
 def write(graph: Graph, path: Path) -> None:
     """Save a network as a graph file."""
     refuse(_unheld(graph), path, "Save it as .yaml, .json or .safetensors.")
-    check_size(graph.size + sum(edge.size for edge in graph.edges), path)
+    check_size(graph.size + graph.connection_count, path)
     write_graph(_attributed(graph, path), path)
 
 

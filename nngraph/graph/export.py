@@ -60,7 +60,7 @@ def _edge(graph: Graph, edge: Edge) -> Fields:
     fields = _without(document(edge.spec), "scale", "rewire") | {"delay": edge.delay}
     if edge.spec.symmetric:
         fields["symmetric"] = True
-    if edge.pairs is None and not edge.weights.size:
+    if edge.feeds_tiles:
         return fields
     fields |= {"weight": edge.weights} if edge.pairs is None else _wiring(graph, edge, *edge.pairs)
     plain = isinstance(edge.spec.weight, float) or (edge.pairs is None and edge.weights.size == 1)

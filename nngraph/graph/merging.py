@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nngraph.arrays import Bools, Ints
+from nngraph.arrays import Bools, Ints, grouped
 from nngraph.errors import Error, Problem
 from nngraph.graph.delays import Ends, Picture, infer_delays
 from nngraph.spec import EdgeSpec, validate
@@ -58,8 +58,7 @@ def merged_edges(
 
 def _equal(keys: Ints) -> list[Ints]:
     """The places of each key, in the order that the keys first appear."""
-    order = np.argsort(keys, kind="stable")
-    return sorted(np.split(order, np.flatnonzero(np.diff(keys[order])) + 1), key=lambda places: places[0])
+    return sorted(grouped(keys), key=lambda places: places[0])
 
 
 def _pairs(names: list[str], source: Ints, target: Ints) -> Fields:

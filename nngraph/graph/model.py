@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -73,6 +74,11 @@ class Edge:
         return self.weights.size if self.shares is None else len(self.shares)
 
     @property
+    def feeds_tiles(self) -> bool:
+        """Whether it gives `tiles` their sources, which takes no weights."""
+        return self.pairs is None and not self.weights.size
+
+    @property
     def strides(self) -> tuple[int, int]:
         """The steps in `Graph.values` from one source to the next, and from one target to the next."""
         rows, columns = len(self.sources), len(self.targets)
@@ -121,6 +127,10 @@ class Neurons:
     def spread(self, per_node: list[bool] | list[int] | Ints) -> Ints:
         """One value for each node, repeated for each of its neurons."""
         return np.asarray(per_node).repeat([node.size for node in self.node_list])
+
+    def each(self, value: Callable[[NodeSpec], Any]) -> Any:
+        """An array over the neurons, from what each node's spec has for all of its own or for each."""
+        return np.concatenate([np.broadcast_to(value(node.spec), node.size) for node in self.node_list])
 
     @cached_property
     def owners(self) -> Ints:
@@ -191,6 +201,11 @@ class Graph(Neurons):
             entered[np.concatenate(ends)] = True
         entered[self.inputs] = False
         return np.flatnonzero(entered & self.spread([node.spec.trainable for node in self.nodes.values()]))
+
+    @property
+    def connection_count(self) -> int:
+        """The number of weighted connections."""
+        return sum(edge.size for edge in self.edges)
 
     @property
     def thresholds(self) -> Floats:

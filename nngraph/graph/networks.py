@@ -29,7 +29,7 @@ def to_networkx(graph: Graph, marks: Sequence[dict[str, Any]] = ()) -> "nx.DiGra
     `marks` has further attributes for the connections of each spec edge.
     """
     remedy = "Use `net.graph`, `net.weights` or `net.spec` instead."
-    count = graph.size + sum(edge.size for edge in graph.edges)
+    count = graph.size + graph.connection_count
     limits.check(count, limits.NETWORKX_EDGES, "neurons and connections for NetworkX", remedy)
     names, found = neuron_names(graph, range(graph.size)), connections(graph.edges)
     result = _empty(graph, parallel=repeats(joined(found.source, found.target)).any())

@@ -41,6 +41,14 @@ def select(graph: Neurons, reference: Any, at: Field = ()) -> Ints:
     return np.concatenate([np.arange(run.start, run.stop, run.step, dtype=np.int32) for run in runs])
 
 
+def select_or_all(graph: Neurons, reference: Any, at: Field = ()) -> Ints:
+    """At least one neuron: those that a reference names, or with None, all."""
+    neurons = np.arange(graph.size) if reference is None else select(graph, reference, at)
+    if not len(neurons):
+        raise Error("an empty list names no neuron. Give a reference.", at)
+    return neurons
+
+
 def _run(graph: Neurons, reference: object, at: Field) -> range:
     if not isinstance(reference, str | int | np.integer):
         raise Error(f"expected a reference such as 'hidden' or 'hidden.0', not {show(reference)}.", at)

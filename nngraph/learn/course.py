@@ -9,7 +9,7 @@ import numpy as np
 
 from nngraph.arrays import Floats
 from nngraph.data.samples import Samples
-from nngraph.errors import Error
+from nngraph.errors import Error, counted
 from nngraph.learn.history import History
 from nngraph.running.runner import Runner
 
@@ -135,7 +135,7 @@ class Course:
             and self._measure(self.train) <= self.goal
         ):
             why = "goal"
-        epochs = f"{history.epochs:,} epoch{'s' * (history.epochs != 1)}"
+        epochs = counted(history.epochs, "epoch")
         history.stopped, history.missed = (
             why,
             self.goal is not None and why in ("epochs", "converged", "patience"),

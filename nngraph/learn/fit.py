@@ -16,7 +16,7 @@ from nngraph.learn.history import History, Interrupted, Score
 from nngraph.learn.scores import score, supervised_data
 from nngraph.running.runner import Runner
 from nngraph.spec import validate
-from nngraph.spec.phases import Memorise, Phase, Supervised
+from nngraph.spec.phases import Kohonen, Memorise, Phase, Supervised
 
 RULES: dict[str, Callable[[Course], None]] = {
     "perceptron": perceptron.train,
@@ -84,7 +84,7 @@ def fit(
             except KeyboardInterrupt:
                 course.stop("interrupted")
                 raise Interrupted(History.of(histories)) from None
-            if not is_given:
+            if not is_given and isinstance(phase, Supervised | Memorise | Kohonen):
                 course.history.scores = _scores(course, dataset)
         if course.history.stopped == "callback":
             break

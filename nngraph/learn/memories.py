@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nngraph.arrays import Floats, Ints
+from nngraph.arrays import Floats, Ints, grouped
 from nngraph.data.levels import fed, levels
-from nngraph.errors import Error
+from nngraph.errors import Error, counted
 from nngraph.graph.model import Graph, connections
 from nngraph.learn.course import Course
 from nngraph.learn.selection import marked, trained_edges
@@ -55,8 +55,8 @@ def pseudo_inverse(x: Floats, wiring: Wiring) -> Floats:
         inverse = np.zeros_like(x)
         inverse[:, sources] = np.linalg.pinv(x[:, sources]).T
         return wiring.sums(inverse, x)
-    w, ranks = np.zeros(len(source)), np.argsort(target, kind="stable")
-    for own in np.split(ranks, np.flatnonzero(np.diff(target[ranks])) + 1):
+    w = np.zeros(len(source))
+    for own in grouped(target):
         w[own] = np.linalg.lstsq(x[:, source[own]], x[:, target[own[0]]])[0]
     return w
 
@@ -108,7 +108,7 @@ def train(course: Course) -> None:
         raise Error("the patterns are too large to store. Give values of ±1, or 0 and 1.", ("data",))
     if graph.spec.trained and not len(graph.inputs):
         graph.spec.trained.patterns = inputs.copy()
-    course.solved(f"Stored {len(patterns):,} pattern{'s' * (len(patterns) != 1)}.")
+    course.solved(f"Stored {counted(len(patterns), 'pattern')}.")
 
 
 def _centre(graph: Graph, neurons: Ints, unipolar: Ints) -> None:

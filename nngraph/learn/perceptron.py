@@ -1,7 +1,7 @@
 """The perceptron rule: w += rate · (t − y) · x and θ −= rate · (t − y), until an epoch has no error."""
 
 from nngraph.data.samples import Samples
-from nngraph.errors import Error
+from nngraph.errors import Error, counted
 from nngraph.learn.course import Course
 from nngraph.learn.delta import into_outputs
 from nngraph.learn.descent import Steps
@@ -32,7 +32,7 @@ def train(course: Course) -> None:
     descend(course, steps(course.runner, course.phase, course.train), epochs=1000, goal=0.0)
     history = course.history
     if course.goal == 0 and history.stopped == "goal":
-        history.reason = f"No sample is wrong after {history.epochs:,} epoch{'s' * (history.epochs != 1)}."
+        history.reason = f"No sample is wrong after {counted(history.epochs, 'epoch')}."
     elif course.goal == 0 and history.missed:
         history.reason = (
             f"Failed: some samples are still wrong after {history.epochs:,} epochs. "

@@ -94,7 +94,7 @@ def _check(course: Course, outputs: Ints) -> Floats:
     assert course.train.targets is not None
     if fed_back and (not course.phase.teacher or np.isnan(course.train.targets).any()):
         raise Error("the outputs feed back, so ridge needs `teacher: true` and a target at every tick.")
-    return np.concatenate([np.broadcast_to(node.spec.gain, node.size) for node in graph.nodes.values()])
+    return graph.each(lambda spec: spec.gain)
 
 
 def _solve_apart(course: Course, seen: Floats, readouts: list[_Readout]) -> None:

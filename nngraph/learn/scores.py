@@ -69,9 +69,9 @@ def score(runner: Runner, phase: Any, samples: Samples, names: list[str] | None 
 
 def _as_run(graph: Graph, options: dict[str, Any]) -> Backprop:
     """The loss and reading of the last supervised phase, without its teacher, under these options."""
-    last = next((phase for phase in reversed(graph.spec.train) if isinstance(phase, Supervised)), None)
+    last = graph.spec.last_supervised
     fields = {name: getattr(last, name) for name in ("loss", "rows", "warmup") if hasattr(last, name)}
-    fields["rows"] = (graph.spec.trained and graph.spec.trained.rows) or fields.get("rows")
+    fields["rows"] = graph.spec.trained_rows or fields.get("rows")
     return validate(Backprop, fields | options | {"rule": "backprop"})
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nngraph.analysis.cases import stored_patterns
 from nngraph.arrays import Floats, Ints
 from nngraph.data.levels import fed, levels, two_state, whole_node
 from nngraph.data.prepare import prepare, to_run
@@ -31,14 +32,14 @@ class Example(NamedTuple):
 
 def examples(graph: Graph, data: PathLike | None = None) -> list[Example]:
     """The first samples of a file. Without one, some of the training data or the stored patterns, if any."""
-    trained, phases = graph.spec.trained, graph.spec.train
-    rows = (trained and trained.rows) or next((getattr(phase, "rows", None) for phase in phases), None)
+    phases = graph.spec.train
+    rows = graph.spec.trained_rows or next((getattr(phase, "rows", None) for phase in phases), None)
     if data is not None:
         loaded = to_run(graph, data)
         inputs = loaded.inputs if loaded.order is None else loaded.inputs[loaded.order]
         return _named(inputs, loaded.starts, rows, spread=False)
-    if trained and trained.patterns is not None and not len(graph.inputs):
-        return _named(np.asarray(trained.patterns, float), None, None, spread=False)
+    if (patterns := stored_patterns(graph)) is not None:
+        return _named(patterns, None, None, spread=False)
     phase = next((phase for phase in phases if phase.data is not None), None)
     if phase and (len(graph.inputs) or not isinstance(phase, Supervised)):
         with suppress(Error):  # Training says what is wrong with its data. The network can be seen without.

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from nngraph import limits
-from nngraph.arrays import Ints
+from nngraph.arrays import Ints, grouped
+from nngraph.errors import counted
 from nngraph.graph.model import Graph
 from nngraph.graph.references import neuron_names, node_of
 from nngraph.spec import validate
@@ -16,7 +17,7 @@ from nngraph.view.diagram import Diagram
 from nngraph.view.links import Link, end_id
 from nngraph.view.options import Options
 from nngraph.view.paint import paint
-from nngraph.view.wires import Wires, gather, runs
+from nngraph.view.wires import Wires, gather
 
 Item = dict[str, Any]
 
@@ -32,7 +33,7 @@ def picture(graph: Graph, expand: Sequence[str] = ()) -> dict[str, Any]:
     canvas, links = paint(diagram)
     items = dict(_neurons(diagram)) | dict(_groups(diagram))
     items |= {f"l{index}": _link(diagram, link, items) for index, link in enumerate(links)}
-    if sum(edge.size for edge in graph.edges) <= MOST_SORTED:
+    if graph.connection_count <= MOST_SORTED:
         _list_connections(diagram, links, items)
     return {"svg": canvas.svg(), "items": items, "expanded": list(expand)}
 
@@ -40,8 +41,8 @@ def picture(graph: Graph, expand: Sequence[str] = ()) -> dict[str, Any]:
 def described(graph: Graph) -> dict[str, Any]:
     """The page's heading."""
     spec = graph.spec
-    counts = {"neuron": graph.size, "connection": sum(edge.size for edge in graph.edges)}
-    summary = [words.counted(count, thing) for thing, count in counts.items()]
+    counts = {"neuron": graph.size, "connection": graph.connection_count}
+    summary = [counted(count, thing) for thing, count in counts.items()]
     summary += ["trained"] if spec.trained else ["not trained yet"] if spec.train else []
     name = spec.name or (PurePath(spec.origin.name).stem if spec.origin else "network")
     return {"name": name, "description": spec.description or "", "summary": " · ".join(summary)}
@@ -74,20 +75,12 @@ def _groups(diagram: Diagram) -> Iterator[tuple[str, Item]]:
         role, collapsed = diagram.block_roles[index], block.form == "group"
         facts = [("neurons", f"{block.size:,}"), ("role", role)]
         facts += [("kind", words.kind(block.node))] if block.node and role != "input" else []
+        fits = len(diagram.names) + block.size <= limits.DRAWN_NEURONS
+        item: Item = {"kind": "group", "title": block.name or "loop", "group": block.name, "lists": []}
+        item |= {"size": counted(block.size, "neuron"), "facts": facts}
         yield (
             f"b{index}",
-            {
-                "kind": "group",
-                "title": block.name or "loop",
-                "group": block.name,
-                "size": words.counted(block.size, "neuron"),
-                "collapsed": collapsed,
-                "expandable": collapsed
-                and bool(block.name)
-                and len(diagram.names) + block.size <= limits.DRAWN_NEURONS,
-                "facts": facts,
-                "lists": [],
-            },
+            item | {"collapsed": collapsed, "expandable": collapsed and fits and bool(block.name)},
         )
 
 
@@ -135,6 +128,5 @@ def _list_connections(diagram: Diagram, links: list[Link], items: dict[str, Item
 def _strongest_of_each(wires: Wires, own: Ints, neurons: list[int]) -> Iterator[tuple[Ints, int]]:
     """For each of the neurons that `own` names: its strongest rows, and how many it has in all."""
     rows = np.flatnonzero(np.isin(own, neurons))
-    order, starts = runs(own[rows])
-    for its in np.split(rows[order], starts[1:]) if len(rows) else ():
+    for its in (rows[places] for places in grouped(own[rows])):
         yield its[np.argsort(-np.abs(wires.weight[its]), kind="stable")[:LISTED]], len(its)

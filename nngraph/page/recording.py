@@ -12,13 +12,12 @@ from nngraph.arrays import Bools, Floats, Ints
 from nngraph.data import classes
 from nngraph.data.levels import fed, two_state
 from nngraph.data.prepare import inputs
-from nngraph.errors import Error
+from nngraph.errors import Error, counted
 from nngraph.graph.model import Graph
 from nngraph.graph.references import neuron_names, select
 from nngraph.network import Network
 from nngraph.page.pictures import exact
 from nngraph.running.results import Result, State, Values
-from nngraph.view.words import counted
 
 MOST_VALUES = 400_000
 """A recording with more values than this keeps only every so many ticks."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nngraph.activations import WHOLE_NODE
-from nngraph.arrays import Bools, Ints
+from nngraph.arrays import Bools, Ints, grouped
 from nngraph.errors import Error
 from nngraph.graph.model import Connections, Edge, Graph, connections
 from nngraph.graph.references import neuron_names
@@ -75,12 +75,9 @@ class Order:
         """The order of a tick, for people to read."""
         neurons = np.flatnonzero(~self.is_input)
         key = 2 * self.levels(self.loop >= 0)[neurons] + (self.loop[neurons] >= 0)
-        ranks = np.argsort(key, kind="stable")
-        groups = np.split(neurons[ranks], np.flatnonzero(np.diff(key[ranks])) + 1)
+        groups = [neurons[places] for places in grouped(key)]
         in_loop = "in random order" if self.graph.spec.dynamics.update == "random" else "one at a time"
-        return [
-            Step(group, in_loop if self.loop[group[0]] >= 0 else "together") for group in groups if len(group)
-        ]
+        return [Step(group, in_loop if self.loop[group[0]] >= 0 else "together") for group in groups]
 
     def _arcs(self, vertex: Ints) -> tuple[Ints, Ints, int]:
         now = subset(self.listed, self.listed.delay == 0)

@@ -30,7 +30,7 @@ class Kind(NamedTuple):
 
 def _kind(node: Node) -> Kind:
     spec = node.spec
-    name = "tiles" if spec.tiles else spec.activation if isinstance(spec.activation, str) else "table"
+    name = "tiles" if spec.tiles else spec.activation_name
     needs_z = ELEMENTWISE[name].needs_z if name in ELEMENTWISE else name in ("ramp", "table")
     flags = (
         layout.TAU * (spec.tau is not None)

@@ -38,7 +38,7 @@ def course(net: Network, X: Any, options: dict[str, Any], most: int) -> Course:
     if unknown := options.keys() - {"rows", "ticks", "state", "clamp", "temperature", "seed"}:
         raise Error(f"there is no option {min(unknown)!r}. The options are `rows` and those of `run`.")
     stated = validate(Reading, {"rows": options.pop("rows", None)}).rows
-    rows = stated or (graph.spec.trained.rows if graph.spec.trained else None)
+    rows = stated or graph.spec.trained_rows
     options |= {"ticks": option("ticks", options["ticks"])} if "ticks" in options else {}
     if X is not None:
         X = prepare.inputs(graph, X)

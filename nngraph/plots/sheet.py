@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from io import BytesIO
-from pathlib import Path
 from textwrap import shorten
 from threading import RLock
 from typing import Any
@@ -17,8 +16,9 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from nngraph import files
 from nngraph.arrays import Floats, Ints
-from nngraph.errors import Error, suggest
+from nngraph.errors import Error
 from nngraph.files import PathLike, replacing
 from nngraph.graph.model import Graph
 from nngraph.graph.references import neuron_names
@@ -86,9 +86,7 @@ def styled() -> Iterator[None]:
 
 def suffix_of(path: PathLike, formats: Sequence[str] = FORMATS) -> str:
     """The format that a path asks for."""
-    if (suffix := Path(path).suffix.lower()) not in formats:
-        raise Error(f"this plot cannot be a {suffix!r} file. {suggest('', formats)}", place=str(path))
-    return suffix
+    return files.suffix_of(path, formats, "this plot")
 
 
 class Plot(Figure):

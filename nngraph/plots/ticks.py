@@ -6,9 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from nngraph.analysis.cases import stored_patterns
-from nngraph.errors import Error
 from nngraph.files import PathLike
-from nngraph.graph.references import neuron_names, select
+from nngraph.graph.references import neuron_names, select_or_all
 from nngraph.network import Network
 from nngraph.plots import sheet
 from nngraph.plots.course import course
@@ -33,9 +32,7 @@ def traces(
     `X` is a recorded `Result`, or data to run on with the options of `run`. The first sample is shown.
     """
     graph, run = net.core, course(net, X, options, 1)
-    chosen = np.arange(graph.size) if neurons is None else select(graph, neurons, ("neurons",))
-    if not len(chosen):
-        raise Error("an empty list names no neuron. Give a reference.", ("neurons",))
+    chosen = select_or_all(graph, neurons, ("neurons",))
     values = run.values[0, : run.ends[0]][:, chosen]
     ticks = run.first + np.arange(len(values))
     with panel(path, ax, (7, 4.2)) as axes:

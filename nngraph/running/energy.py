@@ -33,7 +33,7 @@ def energy(graph: Graph, states: Any) -> Any:
 
 
 def _integral(node: Node, x: Floats) -> Any:
-    name = node.spec.activation if isinstance(node.spec.activation, str) else "table"
+    name = node.spec.activation_name
     if name in BINARY:
         return 0
     activation = ELEMENTWISE.get("linear" if name == "ramp" else name)

@@ -10,7 +10,7 @@ from nngraph.spec.data import FileData
 from nngraph.spec.edges import EdgeSpec
 from nngraph.spec.fields import Model
 from nngraph.spec.nodes import NodeSpec
-from nngraph.spec.phases import Phase
+from nngraph.spec.phases import Phase, Supervised
 from nngraph.spec.places import Origin
 from nngraph.spec.values import Name, Names, Numeric
 
@@ -86,6 +86,16 @@ class Spec(Model):
             return own
         file = str(instead.absolute())
         return own.model_copy(update={"file": file}) if isinstance(own, FileData) else file
+
+    @property
+    def trained_rows(self) -> Literal["ticks", "samples"] | None:
+        """How the rows of a table were read in training, if that is known."""
+        return self.trained.rows if self.trained else None
+
+    @property
+    def last_supervised(self) -> Supervised | None:
+        """The last phase that learns from targets."""
+        return next((phase for phase in reversed(self.train) if isinstance(phase, Supervised)), None)
 
     @property
     def origin(self) -> Origin | None:

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from nngraph import activations, limits
+from nngraph.activations import BINARY
 from nngraph.errors import Error, Problem
 from nngraph.spec.fields import Keyed, Model, Schedule
 from nngraph.spec.values import Couples, Drawable, Name, PerNeuron, Shape
@@ -173,6 +174,21 @@ class NodeSpec(Model):
         if problems := [*self._contradictions(), *self._bad_layout(), *self._out_of_range()]:
             raise Error(problems)
         return self
+
+    @property
+    def activation_name(self) -> str:
+        """The activation in one word, even if it is a table."""
+        return self.activation if isinstance(self.activation, str) else "table"
+
+    @property
+    def jumps(self) -> bool:
+        """Whether its activation takes only two values."""
+        return self.activation_name in (*BINARY, "winner") or self.tiles is not None
+
+    @property
+    def is_warm(self) -> Any:
+        """Whether it is above temperature 0: for the node, or for each neuron."""
+        return isinstance(self.temperature, Schedule) or np.asarray(self.temperature) > 0
 
     def _contradictions(self) -> Iterator[Problem]:
         if self.threshold is not None and self.bias is not None:

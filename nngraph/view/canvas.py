@@ -2,14 +2,12 @@
 
 import html
 import re
-from pathlib import Path
 from typing import Any
 from unicodedata import east_asian_width
 
 import graphviz
 import numpy as np
 
-from nngraph.errors import Error, suggest
 from nngraph.view import colours
 from nngraph.view.render import render
 from nngraph.view.routes import Curve, Shape
@@ -52,9 +50,8 @@ class Canvas:
     def bounds(self) -> tuple[complex, complex]:
         """The lower left and upper right corner of what has been painted."""
         corners = np.array(self.corners)
-        return complex(corners.real.min(), corners.imag.min()), complex(
-            corners.real.max(), corners.imag.max()
-        )
+        x, y = corners.real, corners.imag
+        return complex(x.min(), y.min()), complex(x.max(), y.max())
 
     def shape(self, where: Shape, text: str = "", name: str = "", hint: str = "", **look: Any) -> str:
         """Paint a shape with the Graphviz attributes `look`. Returns its name, which is its id in SVG."""
@@ -122,14 +119,6 @@ class Canvas:
             scale = min(2, (MOST_PIXELS / size.real / size.imag) ** 0.5, 30_000 / abs(size))
             dot.graph_attr["dpi"] = f"{72 * scale:.3f}"
         return render(dot.source, suffix[1:])
-
-
-def suffix_of(path: Path) -> str:
-    """The format that a path asks for."""
-    if path.suffix.lower() not in FORMATS:
-        cause = f"a diagram cannot be a {path.suffix!r} file." if path.suffix else "the name needs a suffix."
-        raise Error(f"{cause} {suggest('', FORMATS)}", place=str(path))
-    return path.suffix.lower()
 
 
 def _point(point: complex) -> str:

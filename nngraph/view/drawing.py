@@ -1,6 +1,5 @@
 """From a graph to a picture."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from nngraph.arrays import Floats
 from nngraph.errors import Error
 from nngraph.graph.model import Graph
 from nngraph.spec import validate
-from nngraph.view.canvas import suffix_of
+from nngraph.view.canvas import FORMATS
 from nngraph.view.diagram import Diagram
 from nngraph.view.options import Options
 from nngraph.view.paint import paint
@@ -25,7 +24,7 @@ def draw(
     `state` has one value for each neuron, or when unrolled a row of them for each tick. The other options
     are the fields of `Options`.
     """
-    suffix = "" if path is None else suffix_of(Path(path))
+    suffix = "" if path is None else files.suffix_of(path, FORMATS, "a diagram")
     chosen = validate(Options, options)
     values = None if state is None else _per_neuron(state, chosen.unroll or 1, graph.size)
     canvas = paint(Diagram(graph, chosen, values)).canvas

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nngraph.errors import counted
 from nngraph.view import colours, words
 from nngraph.view.canvas import Canvas, extent
 from nngraph.view.diagram import Diagram
@@ -63,7 +64,7 @@ def _entries(diagram: Diagram, links: list[Link]) -> Iterator[tuple[Sample | Non
         yield partial(_line, Stroke(crowd=min(crowd, 0.3), mutual=True)), "symmetric"
     yield from _delays(diagram)
     if diagram.left_out:
-        yield None, f"{words.counted(diagram.left_out, 'weaker connection')} not drawn"
+        yield None, f"{counted(diagram.left_out, 'weaker connection')} not drawn"
 
 
 def _delays(diagram: Diagram) -> Iterator[tuple[Sample | None, str]]:
@@ -74,7 +75,7 @@ def _delays(diagram: Diagram) -> Iterator[tuple[Sample | None, str]]:
         if diagram.dashed:
             yield partial(_line, Stroke(dashed=True)), text
         else:
-            yield None, f"{words.counted(delayed.number.sum(), 'connection')} with {text}"
+            yield None, f"{counted(delayed.number.sum(), 'connection')} with {text}"
 
 
 def _neuron(look: dict[str, Any], canvas: Canvas, at: complex) -> None:

@@ -99,9 +99,7 @@ def _name_notable(canvas: Canvas, board: Board, diagram: Diagram, block: Block) 
             written.add(where := board.place(half, free if len(free) else choices))
             look = {"fontname": BOLD} if notable[place] else {}
             canvas.text(where.centre, name, size, fillcolor=PATCH, **look)
-            if (
-                spacing and diagram.role_of(neuron) == "hidden"
-            ):  # A bold rim says which neuron the name is for.
+            if spacing and diagram.role_of(neuron) == "hidden":  # A bold rim says whose name it is.
                 canvas.shape(diagram.shapes[neuron], style="solid", penwidth=2.4, **{"class": "text"})
 
 

@@ -10,6 +10,8 @@ from scipy.sparse.csgraph import connected_components
 
 from nngraph.arrays import Bools, Floats, Ints
 from nngraph.graph.model import Edge, Graph
+from nngraph.graph.site import joined
+from nngraph.plan.order import changes
 
 SUMMARISED = 100_000
 """An all-to-all edge larger than this is never drawn line by line, so its connections need not be listed."""
@@ -61,21 +63,17 @@ def _rows(graph: Graph, edge: Edge, summarise: bool) -> tuple[Ints, Ints, Floats
 def runs(*keys: Ints) -> tuple[Ints, Ints]:
     """An order of the rows that brings equal keys together, and where in it each run of them starts."""
     order = np.lexsort(keys[::-1])
-    starts = np.zeros(len(order), bool)
-    starts[:1] = True
-    for key in keys:
-        starts[1:] |= np.diff(key[order]) != 0
-    return order, np.flatnonzero(starts)
+    return order, changes(*(key[order] for key in keys))
 
 
 def merged(graph: Graph, wires: Wires) -> Wires:
     """One row for each line: repeated connections into a sum added up, and each symmetric pair as one."""
     if not wires.size:
         return wires
-    adds = graph.spread([node.spec.combine == "sum" for node in graph.nodes.values()])
+    adds = graph.each(lambda spec: spec.combine == "sum")
     apart = np.where(adds[wires.target % graph.size] & ~np.isnan(wires.weight), -1, np.arange(wires.size))
     low, high = np.minimum(wires.source, wires.target), np.maximum(wires.source, wires.target)
-    pair = low.astype(np.int64) << 32 | high
+    pair = joined(low, high)
     order, starts = runs(pair, wires.delay, apart, (wires.source > wires.target).astype(np.int8))
     lines = wires.take(order[starts])._replace(
         weight=np.add.reduceat(wires.weight[order], starts),

@@ -1,7 +1,9 @@
 """What is written on a diagram."""
 
+from functools import lru_cache
 from pathlib import PurePath
 
+from nngraph.errors import counted
 from nngraph.graph.model import Edge, Graph, Node
 from nngraph.graph.references import node_of
 from nngraph.spec import edges
@@ -12,6 +14,7 @@ from nngraph.view.bundles import CARRIED
 from nngraph.view.canvas import legible
 
 
+@lru_cache(maxsize=4096)
 def number(value: float, digits: int = 2) -> str:
     """A number as one would write it on a diagram.
 
@@ -27,16 +30,12 @@ def threshold(value: float) -> str:
     return f"θ={number(value)}"
 
 
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
 def kind(node: Node) -> str:
     """What its neurons compute, in a few words."""
     spec = node.spec
     if spec.tiles:
         return f"cells in {counted(spec.tiles.tilings, 'tiling')}"
-    words = [spec.activation if isinstance(spec.activation, str) else "table"]
+    words = [spec.activation_name]
     if spec.combine != "sum":
         words = [spec.combine] if spec.activation == "linear" else [f"{words[0]} by {spec.combine}"]
     for field, name in (("leak", "leak"), ("tau", "τ"), ("temperature", "T"), ("gain", "gain")):
@@ -51,9 +50,9 @@ def caption(block: Block, name: str, role: str) -> tuple[str, str]:
     node, title = block.node, legible(name)
     size = f"{block.size:,}"
     if node is None:
-        return title, counted(block.size, "neuron") if block.size > 12 else role * (
-            role != "hidden" and block.single
-        )
+        if block.single:
+            return title, "" if role == "hidden" else role
+        return title, counted(block.size, "neuron") if block.size > 12 else ""
     if block.shaped:
         size = " × ".join(map(str, node.shape))
     elif 1 < block.size < node.size:
@@ -69,7 +68,7 @@ def caption(block: Block, name: str, role: str) -> tuple[str, str]:
 def pattern(edge: Edge) -> str:
     """How an edge is wired, in a few words."""
     match edge.spec.connect:
-        case _ if edge.pairs is None and not edge.size:
+        case _ if edge.feeds_tiles:
             return "receptive fields"
         case _ if is_sparse(edge.spec.weight):
             return "sparse"

@@ -91,10 +91,10 @@ def test_a_memory_is_judged_by_what_it_recalls():
 
 
 def test_a_symmetric_connection_goes_both_ways_at_once():
-    from nngraph.analysis.lesions import Wiring
+    from nngraph.analysis.lesions import Removable
 
     edges = [{"from": "m", "to": "m", "connect": "others", "symmetric": True}]
-    wiring = Wiring(nngraph.load({"outputs": ["m"], "nodes": {"m": {"size": 5}}, "edges": edges}).core)
+    wiring = Removable(nngraph.load({"outputs": ["m"], "nodes": {"m": {"size": 5}}, "edges": edges}).core)
     weights = nngraph.Network(wiring.keeping(np.arange(10) < 4)).weights("m", "m")
     assert np.count_nonzero(weights) == 8 and (weights == weights.T).all()
 

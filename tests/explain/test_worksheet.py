@@ -8,6 +8,7 @@ import pytest
 import nngraph
 from nngraph import gallery
 from nngraph.explain.paper import number
+from nngraph.explain.unsupervised import FORMULAS
 from nngraph.explain.worksheet import explain
 
 FUNCTIONS = {
@@ -160,3 +161,20 @@ def test_steps_run_on_from_one_sample_to_the_next_and_say_what_is_left():
     lines = explained(net, [[0, 0], [0, 1], [1, 1]], steps=2)
     assert [line for line in lines if line.startswith("Sample")] == ["Sample 1", "Sample 2"]
     assert "--steps" in lines[-1] and "--steps" not in explained(net, [[0, 0]], steps=2)[-1]
+
+
+def test_a_rule_without_a_working_of_its_own_shows_its_changes(monkeypatch):
+    monkeypatch.delitem(FORMULAS, "hebb")
+    edge, phase = (
+        {"from": "m", "to": "m", "connect": "others", "weight": 0},
+        {"rule": "hebb", "data": [[1, -1]]},
+    )
+    spec = {"outputs": ["m"], "nodes": {"m": {"size": 2, "activation": "sign"}}, "edges": [edge]}
+    explain(nngraph.load(spec | {"train": [phase]}), write=(lines := []).append)
+    assert "    Δw(m.0 → m.1) = -1, from 0 to -1" in lines
+
+
+def test_continuous_neurons_without_an_energy_are_explained_without_one():
+    nodes, edge = {"y": {"activation": "sin", "tau": 1, "state": 1}}, {"from": "y", "to": "y", "weight": 1}
+    explain(nngraph.load({"outputs": ["y"], "nodes": nodes, "edges": [edge]}), write=(lines := []).append)
+    assert "  Tick 2" in lines and not any("energy" in line for line in lines)

@@ -13,6 +13,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import nngraph
 from nngraph.activations import NAMES
+from nngraph.formats.onnx.neurons import OPERATORS
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -237,3 +238,23 @@ def test_a_missing_extra_gives_the_command_that_installs_it(tmp_path, monkeypatc
     monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(nngraph.Error, match=r'pip install "\.\[onnx\]"'):
         nngraph.load(MEMORY).save(tmp_path / "n.onnx")
+
+
+@pytest.mark.parametrize("axes", [[], [np.array([1])], [np.array([-2])]])
+def test_a_squeezed_axis_is_gone_and_the_others_stay(tmp_path, axes):
+    steps = [("Squeeze", axes, {}), ("MatMul", [reals(3, 2)], {}), ("Softmax", [], {})]
+    file, X = chain(tmp_path / "n.onnx", ["n", 1, 3], steps), reals(5, 1, 3)
+    assert np.allclose(nngraph.load(file)(X[:, 0]), InferenceSession(file).run(None, {"t0": X})[0], atol=1e-6)
+
+
+def test_a_softmax_along_the_rows_of_a_squeezed_picture_is_refused(tmp_path):
+    steps = [("Squeeze", [np.array([1])], {}), ("Softmax", [], {})]
+    with pytest.raises(nngraph.Error, match="the operator Softmax"):
+        nngraph.load(chain(tmp_path / "n.onnx", ["n", 1, 2, 3], steps))
+
+
+def test_an_activation_without_an_operator_is_refused_by_name(tmp_path, monkeypatch):
+    monkeypatch.delitem(OPERATORS, "sin")
+    net = nngraph.load({"outputs": ["y"], "nodes": {"y": {"activation": "sin"}}})
+    with pytest.raises(nngraph.Error, match="the activation `sin` of 'y'"):
+        net.save(tmp_path / "n.onnx")

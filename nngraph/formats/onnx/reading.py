@@ -266,7 +266,10 @@ class Importer:
         raise Error("it does more than flatten each sample")
 
     def _on_Squeeze(self, x: Signal, axes: Any = None) -> Signal:
-        return replace(x, shape=(x.size,))
+        rank = self.is_batched + len(x.shape)
+        dropped = range(rank) if axes is None else np.mod(axes, rank)
+        kept = (size for axis, size in enumerate(x.shape, self.is_batched) if size > 1 or axis not in dropped)
+        return replace(x, shape=tuple(kept))
 
     def _on_Concat(self, *parts: Signal, axis: int) -> Signal:
         starts = np.cumsum([0, *(part.size for part in parts)])

@@ -10,7 +10,7 @@ import numpy as np
 from onnx import ModelProto, helper
 
 from nngraph import limits
-from nngraph.activations import WHOLE_NODE
+from nngraph.activations import ELEMENTWISE, WHOLE_NODE
 from nngraph.arrays import Floats, Ints
 from nngraph.data import classes
 from nngraph.files import replacing
@@ -21,7 +21,6 @@ from nngraph.graph.model import Connections, Graph, Node
 from nngraph.graph.references import neuron_names, node_of
 from nngraph.plan import tiling
 from nngraph.plan.order import Order
-from nngraph.spec import Schedule
 
 OPSET, IR_VERSION = 18, 8
 
@@ -40,8 +39,10 @@ def _unheld(graph: Graph, order: Order) -> Iterator[str]:
     if order.has_loops:
         yield f"`update: {graph.spec.dynamics.update}`"
     for node in graph.node_list:
-        if isinstance(node.spec.temperature, Schedule) or np.any(node.spec.temperature):
+        if np.any(node.spec.is_warm):
             yield f"the `temperature` of {node.name!r}"
+        if (name := node.spec.activation_name) in ELEMENTWISE.keys() - {"linear", *neurons.OPERATORS}:
+            yield f"the activation `{name}` of {node.name!r}"
 
 
 class Tick:
@@ -67,11 +68,8 @@ class Tick:
         self.is_flagged = bool(len(self.continuous) or graph.state[self.past % graph.size].any())
 
     def _field(self, name: str) -> Floats:
-        values = np.zeros(self.graph.size)
-        for node in self.graph.node_list:
-            if (value := getattr(node.spec, name)) is not None:
-                values[node.start : node.stop] = value
-        return values
+        """Each neuron's value of a field, or 0 where it has none."""
+        return self.graph.each(lambda spec: 0 if (own := getattr(spec, name)) is None else own).astype(float)
 
     def _own(self, stage: Ints, name: str) -> Floats:
         return self.field(name)[stage]
@@ -82,7 +80,7 @@ class Tick:
         for part in np.split(step, np.flatnonzero(np.diff(self.graph.owners[step])) + 1):
             node = node_of(self.graph, part[0])
             spec = node.spec
-            is_apart = spec.tiles or spec.activation in WHOLE_NODE or not isinstance(spec.activation, str)
+            is_apart = spec.tiles or spec.activation_name in (*WHOLE_NODE, "table")
             kind = node if is_apart else (spec.combine, spec.activation, spec.tie, spec.tau is None)
             kinds.setdefault(kind, []).append(part)
         return [np.concatenate(parts) for parts in kinds.values()]
@@ -90,13 +88,13 @@ class Tick:
     def _past(self, order: Order) -> Ints:
         """The earlier values that a tick needs, as (age − 1) · neurons + neuron."""
         graph = self.graph
-        holds = graph.spread([node.spec.tie == "hold" for node in graph.node_list])
+        holds = graph.each(lambda spec: spec.tie == "hold")
         depth = ((holds | (self.field("leak") < 1)) & ~order.is_input).astype(int)
         if not len(graph.inputs):
             depth[graph.outputs] = 1  # This is where a probe goes.
         np.maximum.at(depth, self.links.source, self.links.delay)
         for edge in graph.edges:
-            if edge.pairs is None and not edge.weights.size:
+            if edge.feeds_tiles:
                 np.maximum.at(depth, edge.sources, edge.delay)
         ages = np.arange(depth.sum()) - (depth.cumsum() - depth).repeat(depth)
         return np.sort(ages * graph.size + np.arange(graph.size).repeat(depth))
