@@ -64,6 +64,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
             yield Path(path)  # A pipe or a device such as /dev/stdout has no content to keep.
             return
         target = Path(os.path.realpath(path))
+        if target.exists() and not os.access(target, os.W_OK):
+            raise OSError("it is read-only")  # Renaming over it would not ask.
         with TemporaryDirectory(prefix=".nngraph-", dir=target.parent) as folder:
             draft = Path(folder, Path(path).name)
             yield draft

@@ -66,3 +66,13 @@ def test_a_process_that_dies_while_writing_leaves_the_old_file_whole(tmp_path):
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(Error, match="folder does not exist"), replacing(tmp_path / "no" / "a"):
         pass
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path):
+    (path := tmp_path / "kept").write_text("old")
+    path.chmod(0o444)
+    if os.access(path, os.W_OK):
+        pytest.skip("this user may write to any file")
+    with pytest.raises(Error, match="read-only"), replacing(path) as draft:
+        draft.write_text("new")
+    assert path.read_text() == "old"

@@ -6,10 +6,12 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import click
+
+from nngraph.errors import Error
 
 PATIENCE = 0.5
 """Seconds of work before a progress bar appears."""
@@ -32,8 +34,9 @@ def say(text: object = "", **style: Any) -> None:
 
 
 def warn(text: object) -> None:
-    """Print a line on standard error."""
-    click.echo(plain(text), err=True)
+    """Print a line on standard error. The work goes on if nobody reads it."""
+    with suppress(BrokenPipeError):
+        click.echo(plain(text), err=True)
 
 
 def is_terminal() -> bool:
@@ -116,6 +119,8 @@ class _Notes(logging.Handler):
 @contextmanager
 def attached() -> Iterator[None]:
     """While a command runs: show the library's notes, and spell out letters that the terminal lacks."""
+    if sys.stdout is None:
+        raise Error("standard output is closed. To discard the output, send it to /dev/null.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log, notes = logging.getLogger("nngraph"), _Notes()

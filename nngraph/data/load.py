@@ -17,7 +17,7 @@ from nngraph.errors import Error
 from nngraph.graph.model import Graph
 from nngraph.spec.data import FileData, names_files
 from nngraph.tables.read import IMAGES, read_array, read_table, suffix
-from nngraph.tables.table import Table, from_array, from_frame
+from nngraph.tables.table import Table, from_array, from_frame, log
 
 
 @dataclass
@@ -83,6 +83,8 @@ def _from_file(graph: Graph, path: Path, needs: Needs, data: FileData | None) ->
     if suffix(path) == ".npy":
         return _from_array(graph, read_array(path), str(path), needs, data)
     table = read_table(path, data.sheet if data else None)
+    if table.counts:
+        log.warning(f"{path}: the short first row is read as a count of the rows below")
     rows = patterns.refolded(graph, table) if 0 in needs.targets and not (data and data.inputs) else None
     return _from_table(graph, table, needs, data) if rows is None else Loaded(rows)
 

@@ -25,13 +25,9 @@ from nngraph.spec import Spec
 from nngraph.spec.edges import Kernel
 from nngraph.tables.cells import fold, label
 from nngraph.tables.market import NAMES, read_market
-from nngraph.tables.read import read_table
 from nngraph.tables.table import log
-from nngraph.tables.wiring import read_wiring
+from nngraph.tables.wiring import read_connections
 from nngraph.tables.write import save_csv
-
-COLUMNS = {"delay": float, "symmetric": bool}
-"""What an edge list may hold beside from, to and weight."""
 
 
 def read(path: Path) -> Spec:
@@ -50,14 +46,10 @@ def _of_market(path: Path) -> Any:
 
 def _of_table(path: Path) -> Any:
     try:
-        names, source, target, weight = read_wiring(path)
+        (names, source, target, weight, _), fields = read_connections(path)
     except Error as error:
         raise Error(f"{error} (In the place of a spec, a table is read as wiring.)") from None
-    columns, table = {} if weight is None else {"weight": weight}, read_table(path)
-    for name, kind in COLUMNS.items():
-        if name not in names and (at := table.named(name)) is not None:
-            columns[name] = table.matrix([at])[:, 0].astype(kind)
-    return _as_graph(path, names, source, target, columns)
+    return _as_graph(path, names, source, target, fields if weight is None else {"weight": weight} | fields)
 
 
 def _as_graph(path: Path, names: list[str], source: Ints, target: Ints, columns: dict[str, Any]) -> Any:

@@ -16,6 +16,9 @@ LABELS = "Give the node `labels`: a list, or `{file: ...}`."
 def from_file(file: WiringFile, site: Site) -> Links:
     """The file's connections from this edge's sources to its targets. Any others are left out."""
     wiring = site.supplies.wiring(file, "connect")
+    if wiring.delays > 1 and "delay" not in map(str.lower, file.where or ()):
+        remedy = "Give each delay an edge of its own, as with `where: {delay: 1}` and `delay: 1`."
+        raise Error(f"the connections in {file.file} differ in `delay`, but an edge has one. {remedy}", AT)
     ends = [(site.sources, wiring.source), (site.targets, wiring.target)]
     as_source, as_target = (_match(site, end, wiring.names, used, ends) for end, used in ends)
     i, j = as_source[wiring.source], as_target[wiring.target]

@@ -58,7 +58,8 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
         if either := TWO_READINGS.fullmatch(cell):
             unclear.add(either[1])
         else:
-            proven |= {mark for mark, form in _WRITTEN_WITH.items() if mark in cell and form.fullmatch(cell)}
+            marks = {mark for mark, form in _WRITTEN_WITH.items() if form.fullmatch(cell)}
+            proven |= marks if len(marks) == 1 else set()
     if not proven and delimiter == ";" and unclear == {","}:
         return ","
     return proven.pop() if len(proven) == 1 else ""

@@ -32,7 +32,7 @@ def read_delimited(path: PathLike, is_header: HeaderTest | None = None) -> Table
     delimiter = _delimiter(_lines(text))
     head = first_rows(_rows(source, _lines(text), delimiter))
     layout = judge(source, head, is_header)
-    if "," in text[:LARGE] and (delimiter != "," or '"' in text[:LARGE]):
+    if delimiter == ";" or ("," in text[:LARGE] and (delimiter != "," or '"' in text[:LARGE])):
         early = (row for row in _rows(source, _lines(text), delimiter) if row.line >= layout.first)
         sample = islice((cell for row in early for cell in row.cells), 5000)
         layout = replace(layout, mark=cells.decimal_mark(sample, delimiter))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nngraph.arrays import Floats
 from nngraph.errors import Error, counted
 from nngraph.tables import cells
 from nngraph.tables.table import Column, Table, log
@@ -19,7 +20,9 @@ HEAD = 60
 
 COMMENT = re.compile(r"#+(\s|$)|%+(\s|$)|```|sep=")
 
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(?i)((grand )?totals?|sum|mean|average|avg|median|min|max|count|sd|std|st\.? ?dev)?:?"
+)
 
 HeaderTest = Callable[[list[str]], bool]
 """Recognises a header by its names, which is the only way where the data are words too."""
@@ -195,13 +198,13 @@ def _even(layout: Layout, row: Row) -> list[str]:
 def _ragged(layout: Layout, row: Row) -> Error:
     return Error(
         f"this row has {counted(row.length, 'cell')}, but others have {layout.least}. "
-        "Give every row the same cells; write NA for a missing target.",
+        "Give every row the same cells, with NA for a missing target, or start a remark with `# `.",
         place=f"{layout.source}:{row.line}",
     )
 
 
 def finish(layout: Layout, columns: list[Column], lines: list[int] | range) -> Table:
-    """The table of these columns, without those that hold nothing or a last row of totals."""
+    """The table of these columns, without those that hold nothing or the last rows of totals."""
     if layout.counts and str(len(lines)) not in layout.counts.cells:
         raise _ragged(layout, layout.counts)
     if layout.width == 1 and lines[-1] - lines[0] >= len(lines):
@@ -214,14 +217,33 @@ def finish(layout: Layout, columns: list[Column], lines: list[int] | range) -> T
     )
     if layout.counts:
         table = replace(table, counts=tuple(map(int, layout.counts.filled)))
-    if len(table) > 2 and _ends_in_totals(table):
-        log.warning(f"{table.place(-1)}: passed over as a row of totals")
-        return table.rows(slice(-1))
-    return table
+    count = _summaries(table)
+    for row in range(-count, 0):
+        log.warning(f"{table.place(row)}: passed over as a summary of the rows above")
+    return table.rows(slice(-count)) if count else table
 
 
-def _ends_in_totals(table: Table) -> bool:
-    first, *rest = table.columns
-    if not _TOTAL.fullmatch(first.text(-1)) or any(column.words[-1] for column in rest):
-        return False
-    return any(np.isclose(np.nansum(column.numbers[:-1]), column.numbers[-1]) for column in rest)
+def _summaries(table: Table) -> int:
+    """How many last rows are totals, means and the like: so labelled, and one of them borne out."""
+    (first, *rest), count = table.columns, 0
+    while count < min(len(table) - 2, 8) and _SUMMARY.fullmatch(first.text(-1 - count)):
+        count += 1
+    if not count or any(column.words[-count:].any() for column in rest):
+        return 0
+    labels = [first.text(row) for row in range(-count, 0)]
+    if len(set(labels)) < count or set(labels) & set(first[:-count].coded[0]):
+        return 0
+    borne_out = [
+        _adds_up(column.numbers, count) for column in rest if np.isfinite(column.numbers[-count:]).any()
+    ]
+    if any(labels):
+        return count * any(borne_out)
+    # An empty first cell may be a missing input, unless that column only names or numbers the rows.
+    names_rows = first.is_text or table.rows(slice(-1)).counts_rows(0)
+    return int(names_rows and len(borne_out) > 1 and all(borne_out))
+
+
+def _adds_up(values: Floats, count: int) -> bool:
+    """Whether one of the last `count` values is the sum or the mean of the others, perhaps rounded."""
+    above = values[:-count][np.isfinite(values[:-count])]
+    return bool(above.size and np.isclose(values[-count:, None], [above.sum(), above.mean()], 5e-3).any())

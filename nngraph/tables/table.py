@@ -48,8 +48,10 @@ class Column:
 
     @property
     def is_text(self) -> bool:
-        """Whether it has more words than numbers."""
-        return bool(self.words.any() and self.words.sum() > np.isfinite(self.numbers).sum())
+        """Whether it has more words than numbers. 1,234 is a number, if one of doubtful value."""
+        if not self.words.any() or cells.TWO_READINGS.fullmatch(self.text(int(self.words.argmax()))):
+            return False
+        return bool(self.words.sum() > np.isfinite(self.numbers).sum())
 
     def text(self, row: int) -> str:
         """One cell as a name."""

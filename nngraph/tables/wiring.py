@@ -29,6 +29,7 @@ _USUAL = {
         r"(edge|syn|n|num|numberof)?(weights?|w|value|strength|count|synapses|connections|nbr)"
     ),
 }
+_NOT_WEIGHTS = re.compile(r"delay|symmetric|(edge|row)?(id|index|key)|label|year|date|time(stamp|set)?")
 
 
 class Wiring(NamedTuple):
@@ -39,6 +40,8 @@ class Wiring(NamedTuple):
     source: Ints
     target: Ints
     weight: Floats | None
+    delays: int = 0
+    """How many different delays the file gives them."""
 
 
 def read_wiring(
@@ -57,26 +60,56 @@ def read_wiring(
         if {source, target} != {None}:
             raise Error("a graph file has no columns. Remove `from` and `to`.", place=str(path))
         return _from_graph(Path(path), weight, where or {})
+    wiring, fields = read_connections(path, source, target, weight, where)
+    if "symmetric" in fields:
+        tails, heads, weights = wiring.source, wiring.target, wiring.weight
+        back = fields["symmetric"] & (tails != heads)
+        both = None if weights is None else np.r_[weights, weights[back]]
+        wiring = Wiring(wiring.names, np.r_[tails, heads[back]], np.r_[heads, tails[back]], both)
+    return wiring._replace(delays=len(np.unique(fields.get("delay", []))))
+
+
+def read_connections(
+    path: PathLike,
+    source: str | int | None = None,
+    target: str | int | None = None,
+    weight: str | int | None = None,
+    where: Mapping[Any, Any] | None = None,
+) -> tuple[Wiring, dict[str, np.ndarray]]:
+    """A table's connections as they are written, with their `delay` and `symmetric` if it has those."""
     given = {"from": source, "to": target, "weight": weight}
     asked = {fold(name) for name in (source, target, weight, *(where or ())) if isinstance(name, str)}
     table = read_table(path, is_header=lambda row: _is_header(row, asked))
     if not where and set(given.values()) == {None} and (matrix := _matrix(table)):
-        return matrix
+        return matrix, {}
     sources, targets, weights = _columns(table, given, where or {})
     names, ends = _neurons(table, sources, targets)
-    kept = _matching(table, where or {})
-    if weights is None:
-        if not table.names and len(table) > 1 and table.columns[sources].is_text and ends[1:].min() > 1:
-            raise Error(
-                "no other row has these two names, so this may be a header or a connection. "
-                "Write `from` and `to` in its place if it is a header, and above it if not.",
-                place=table.place(0),
-            )
-        return Wiring(names, ends[kept, 0], ends[kept, 1], None)
-    values = table.columns[weights].numbers
-    if (bad := kept & ~np.isfinite(values)).any():
-        raise table.bad_cell(int(bad.argmax()), weights)
-    return Wiring(names, ends[kept, 0], ends[kept, 1], values[kept])
+    kept, values = _matching(table, where or {}), None
+    if weights is not None:
+        if (bad := kept & ~np.isfinite(table.columns[weights].numbers)).any():
+            raise table.bad_cell(int(bad.argmax()), weights)
+        values = table.columns[weights].numbers[kept]
+    elif not table.names and len(table) > 1 and table.columns[sources].is_text and ends[1:].min() > 1:
+        raise Error(
+            "no other row has these two names, so this may be a header or a connection. "
+            "Write `from` and `to` in its place if it is a header, and above it if not.",
+            place=table.place(0),
+        )
+    fields = {name: column[kept] for name, column in _fields(table).items()}
+    return Wiring(names, ends[kept, 0], ends[kept, 1], values), fields
+
+
+def _fields(table: Table) -> dict[str, np.ndarray]:
+    """The columns `delay` and `symmetric`. Gephi writes the second as the `Type` Undirected."""
+    fields = {}
+    if (at := table.named("type")) is not None:
+        kinds, codes = table.columns[at].coded
+        if any(undirected := [fold(kind) == "undirected" for kind in kinds]):
+            fields["symmetric"] = np.array(undirected)[codes]
+    for name, kind in ("delay", float), ("symmetric", bool):
+        if (at := table.named(name)) is not None:
+            fields[name] = table.matrix([at])[:, 0].astype(kind)
+    return fields
 
 
 def _from_market(path: Path) -> Wiring:
@@ -96,14 +129,12 @@ def _from_graph(path: Path, weight: str | int | None, where: Mapping[Any, Any]) 
         keys = list(dict.fromkeys(key for *_, fields in rows for key in fields))
         columns = [Column([fields.get(key) for *_, fields in rows]) for key in keys]
         rows = list(compress(rows, _matching(Table(str(path), columns, keys), where)))
-    if len({str(fields.get("delay")) for *_, fields in rows}) > 1 and "delay" not in where:
-        remedy = "Give each delay an edge of its own, as with `where: {delay: 1}` and `delay: 1`."
-        raise Error(f"these connections differ in `delay`, but an edge has one. {remedy}", place=str(path))
     if not G.is_directed():
         rows += [(head, tail, fields) for tail, head, fields in rows if tail != head]
     places = {name: at for at, name in enumerate(G)}
     sources, targets = (np.array([places[row[end]] for row in rows], np.int64) for end in (0, 1))
-    return Wiring(list(places), sources, targets, np.array(edge_weights(rows, key, path)) if key else None)
+    weights = np.array(edge_weights(rows, key, path)) if key else None
+    return Wiring(list(places), sources, targets, weights, len({str(row[2].get("delay")) for row in rows}))
 
 
 def _is_header(row: list[str], asked: set[str]) -> bool:
@@ -190,8 +221,10 @@ def _weights(table: Table, spare: list[int]) -> int | None:
     if any(table.columns[at].text(0).startswith("{'") for at in spare):
         remedy = "Write the file with NetworkX's write_weighted_edgelist."
         raise Error(f"the rows end in attributes in braces, which are not read. {remedy}", place=table.source)
-    other = {table.named("delay"), table.named("symmetric")}
-    numeric = [at for at in spare if not table.columns[at].is_text and at not in other]
+    if table.names:
+        spare = [at for at in spare if not _NOT_WEIGHTS.fullmatch(fold(table.names[at]))]
+        spare = [at for at in spare if table.columns[at].text(0) or table.columns[at].coded[0] != [""]]
+    numeric = [at for at in spare if not table.columns[at].is_text]
     if len(numeric) > 1:
         raise Error(
             f"the weights may be in {' or '.join(map(table.title, numeric[:3]))}. Say which with `weight`. "

@@ -69,3 +69,13 @@ def test_a_full_disk_is_an_error_without_a_traceback(tmp_path):
             [*COMMAND, "check", "net.yaml"], cwd=tmp_path, stdout=full, stderr=subprocess.PIPE
         )
     assert done.returncode and b"No space left" in done.stderr and b"Traceback" not in done.stderr
+
+
+def test_training_is_saved_though_nobody_reads_its_notes(tmp_path):
+    spec = "inputs: [x]\noutputs: [y]\nnodes: {x: {}, y: {}}\nedges: [{from: x, to: y}]\n"
+    (tmp_path / "net.yaml").write_text(spec + "train: [{rule: ridge, data: data.csv}]")
+    (tmp_path / "data.csv").write_text("A title\nx,y\n1,2\n3,6\n")
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "train", "net.yaml"], cwd=tmp_path, **pipes) as process:
+        process.stderr.close()
+    assert (tmp_path / "net.trained.yaml").exists()

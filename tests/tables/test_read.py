@@ -35,6 +35,7 @@ FORMS = {
     "header in a comment": "# " + CLEAN.replace(",", " "),
     "units": CLEAN.replace("kind\n", "kind\ncm,kg,\n"),
     "totals": CLEAN + "Total,1207.25,\n",
+    "means": CLEAN + "Mean,402.4,\nSD,691,\n",
     "last separator": CLEAN.replace("\n", ",\n"),
     "matlab": CLEAN.replace("\n", ";\n"),
     "excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
@@ -147,6 +148,17 @@ def test_a_hidden_sheet_is_read_only_by_name(tmp_path):
     book.worksheets[0].sheet_state = "hidden"
     book.save(path := tmp_path / "book.xlsx")
     assert [read_table(path, sheet).matrix([0])[0, 0] for sheet in (None, "Sheet")] == [3, 1]
+
+
+@pytest.mark.parametrize(
+    ("last", "rows"), [(",6,60", 3), ("Average,2,20", 3), (",6,61.5", 4), ("Max,3,9", 4)]
+)
+def test_a_summary_is_passed_over_only_if_the_numbers_bear_it_out(file, last, rows):
+    assert len(read_table(file(f"id,a,b\n1,1,10\n2,2,20\n3,3,30\n{last}\n"))) == rows
+
+
+def test_one_number_shows_what_the_points_in_the_others_mean(file):
+    assert read_table(file("1.234;2\n12.345.678;1\n")).matrix([0]).tolist() == [[1234], [12345678]]
 
 
 def test_a_class_named_like_a_comment_or_a_total_keeps_its_rows(file):

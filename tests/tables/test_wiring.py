@@ -1,6 +1,6 @@
 import pytest
 
-from nngraph import Error
+from nngraph import Error, load
 from nngraph.tables import delimited
 from nngraph.tables.wiring import read_wiring
 
@@ -115,3 +115,26 @@ def test_an_unfamiliar_header_is_never_a_connection(file):
     with pytest.raises(Error, match=r"table.csv:1: .*a header or a connection"):
         read_wiring(path)
     assert read_wiring(path, "Caller", "Callee").names == ["ann", "bob", "cy"]
+
+
+@pytest.mark.parametrize(("column", "cells"), [("id", (7, 9)), ("Year", (2001, 2002)), ("notes", ("", ""))])
+def test_a_column_that_only_describes_the_rows_is_not_the_weights(file, column, cells):
+    assert read_wiring(file("from,to,{}\na,b,{}\nb,c,{}\n".format(column, *cells))).weight is None
+
+
+@pytest.mark.parametrize("cells", [("Type", "Undirected", "Directed"), ("symmetric", "true", "false")])
+def test_an_undirected_row_runs_both_ways(file, cells):
+    wiring = read_wiring(file("Source,Target,Weight,{}\na,b,2,{}\nb,c,3,{}\n".format(*cells)))
+    assert links(wiring) == [("a", "b", 2), ("b", "a", 2), ("b", "c", 3)]
+
+
+def test_connections_of_several_delays_need_an_edge_for_each(file):
+    path = str(file("from,to,weight,delay\na,b,2,1\nb,a,3,5\n"))
+
+    def network(**connect):
+        edge = {"from": "n", "to": "n", "connect": {"file": path, **connect}}
+        return load({"outputs": ["n"], "nodes": {"n": {"labels": {"file": path}}}, "edges": [edge]})
+
+    with pytest.raises(Error, match="differ in `delay`"):
+        network()
+    assert network(where={"delay": 5}).weights("n", "n").tolist() == [[0, 0], [3, 0]]
