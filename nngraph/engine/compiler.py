@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import sys
 import threading
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -13,7 +14,7 @@ from typing import Any
 
 import numpy as np
 from numba import config, from_dtype, njit, types
-from numba.core import event
+from numba.core import event, serialize
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Flags, compile_extra
 from numba.core.registry import cpu_target
@@ -146,6 +147,11 @@ class _Forgiving:
 
     def __init__(self, cache: Any) -> None:
         self._cache = cache
+        # Damaged machine code would unpickle well, and crash or miscount. Compressing adds a checksum.
+        files = cache._cache_file
+        save, load = files.save, files.load
+        files.save = lambda key, code: save(key, zlib.compress(serialize.dumps(code), 1))
+        files.load = lambda key: (packed := load(key)) and serialize.loads(zlib.decompress(packed))
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._cache, name)

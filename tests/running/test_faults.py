@@ -114,8 +114,9 @@ def test_first_runs_at_once_and_a_damaged_cache(tmp_path):
     [(answer, _), (twin, _)] = [process.communicate() for process in [start(), start()]]
     assert answer == twin and sorted(answer.strip("[]\n").split()) == list("012345")
     assert start().communicate() == (answer, "")
-    for pattern in ("*.nbc", "*.nbi"):
+    for pattern, rest in ("*.nbc", 600), ("*.nbc", None), ("*.nbi", None):  # zeroed in part, or cut short
         for path in tmp_path.rglob(pattern):
-            path.write_bytes(path.read_bytes()[:100])
+            whole = path.read_bytes()
+            path.write_bytes(whole[:300].ljust(rest, b"\0") + whole[rest:] if rest else whole[:100])
         output, notice = start().communicate()
         assert (output, notice.count("compiling")) == (answer, 1)
