@@ -6,6 +6,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVis
 
 from nngraph.errors import Error, suggest
 from nngraph.files import PathLike, reading
+from nngraph.tables.cells import TWO_READINGS, decimal_mark
 from nngraph.tables.layout import HEAD, HeaderTest, Row, first_rows, gather, judge
 from nngraph.tables.table import Table, log
 
@@ -23,9 +24,21 @@ def read_workbook(path: PathLike, sheet: str | None = None, is_header: HeaderTes
         values = _values(book, sheet)
     except CalamineError as error:
         raise Error(f"this is not a readable workbook ({error}). Save it again.", place=source) from None
+    _refuse_unclear_text(source, values)
     rows = [Row(line, list(map(_text, row))) for line, row in enumerate(values, 1)]
     rows = [row for row in rows if any(row.cells)]
     return gather(judge(source, first_rows(rows), is_header), rows)
+
+
+def _refuse_unclear_text(source: str, values: list[list[Any]]) -> None:
+    """1.234 that is stored as text may be over a thousand, unless other such text has decimal points."""
+    texts = {cell: line for line, row in enumerate(values, 1) for cell in row if isinstance(cell, str)}
+    unclear = next((text for text in texts if "." in text and TWO_READINGS.fullmatch(text)), None)
+    if unclear and decimal_mark(texts, "") != ".":
+        raise Error(
+            f"{unclear!r} is stored as text, and its point may mark thousands or decimals. Make it a number.",
+            place=f"{source}:{texts[unclear]}",
+        )
 
 
 def _text(value: Any) -> str:

@@ -141,6 +141,17 @@ def test_a_failed_formula_is_neither_a_gap_nor_a_name(tmp_path, rows, error):
         read_wiring(tmp_path / "book.xlsx")
 
 
+def test_a_number_stored_as_text_is_not_guessed_at(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append([0.5, "1.234"])
+    book.save(path := tmp_path / "book.xlsx")
+    with pytest.raises(Error, match=r"book.xlsx:1: .*thousands or decimals"):
+        read_table(path)
+    book.active.append([0.5, "2.5"])
+    book.save(path)
+    assert read_table(path).matrix([1]).tolist() == [[1.234], [2.5]]
+
+
 def test_a_hidden_sheet_is_read_only_by_name(tmp_path):
     book = openpyxl.Workbook()
     book.active.append([1, 2])
