@@ -16,7 +16,7 @@ from nngraph.cli import main
 
 PAGE = Path(__file__).with_name("gallery.md")
 PICTURES = PAGE.with_suffix("")
-SIZE = (800, 420)
+SIZE = (900, 460)
 
 
 def type_in(command: str) -> str:
@@ -39,7 +39,7 @@ def draw(name: str) -> None:
             type_in(command)
         picture = Image.open(f"{name}.png").convert("RGB")
     picture.thumbnail(SIZE, Image.Resampling.LANCZOS)
-    picture.quantize(64, Image.Quantize.MAXCOVERAGE, kmeans=1).save(PICTURES / f"{name}.png", optimize=True)
+    picture.quantize(160, Image.Quantize.MAXCOVERAGE, kmeans=1).save(PICTURES / f"{name}.png", optimize=True)
 
 
 def section(entry: gallery.Entry) -> str:

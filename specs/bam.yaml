@@ -4,7 +4,7 @@
 #   nngraph train bam.yaml
 #   nngraph run bam.trained.yaml --state a=1,1,1,1,-1,-1,-1,-1
 #   nngraph run bam.trained.yaml --state b=1,-1,1,-1
-#   nngraph plot weights bam.trained.yaml -o bam.png
+#   nngraph plot weights bam.trained.yaml --from a --to b -o bam.png
 name: bam
 description: A bidirectional associative memory
 outputs: [a, b]

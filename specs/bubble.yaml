@@ -2,7 +2,7 @@
 # Look for a broad, noisy input to become one sharp bubble of activity near its middle, with silence elsewhere.
 #
 #   nngraph run bubble.yaml hump.csv
-#   nngraph plot traces bubble.yaml hump.csv --neurons line --ticks 60 -o bubble.png
+#   nngraph plot traces bubble.yaml hump.csv --ticks 60 -o bubble.png
 name: bubble
 description: Mexican-hat wiring forms a bubble of activity
 inputs: [x]

@@ -3,7 +3,7 @@
 # Look for a test accuracy of 95% or more, although 432 connections share only 27 weights.
 #
 #   nngraph train convolution.yaml
-#   nngraph draw convolution.trained.yaml -o convolution.png
+#   nngraph draw convolution.trained.yaml --no-numbers -o convolution.png
 name: convolution
 description: A small convolution with shared weights
 inputs: [picture]

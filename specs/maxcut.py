@@ -30,6 +30,6 @@ if __name__ == "__main__":
         for name, temperature in {"slow cooling": None, "temperature 0": 0}.items():
             cuts = cut(net, net.run(ticks=1000, temperature=temperature, record=True).trace)
             print(f"{name}: a cut of {cuts[-1]:g}")
-            ax.plot(cuts, label=name)
+            ax.plot(cuts, label=name, linewidth=1)
         ax.set(xlabel="sweep", ylabel="cut")
         ax.legend()

@@ -52,13 +52,13 @@ class Live:
         self.spec, self.data, self.seed = spec, data, seed
         self.error = ""
         self._watched = [spec]
-        self._reading = Lock()
+        self._lock = Lock()
         self._stamps = self._stamp()
         self._load()
 
     def status(self) -> dict[str, Any]:
         """Read the files again if they have been saved since."""
-        with self._reading:
+        with self._lock:
             if (stamps := self._stamp()) != self._stamps:
                 self._stamps, training = stamps, self.training
                 try:
@@ -67,7 +67,7 @@ class Live:
                     self.error = ""
                 except Error as error:
                     self.error = str(error)
-        return {"version": self.version, "error": self.error, "training": self.training.status()}
+            return {"version": self.version, "error": self.error, "training": self.training.status()}
 
     def network(self, view: View) -> dict[str, Any]:
         """All that a page shows of it, with whatever the page had expanded or lesioned and still exists."""
@@ -114,7 +114,7 @@ class Live:
     def _load(self) -> None:
         net = load(self.spec, seed=self.seed)
         self.examples = examples(net.core, self.data)
-        self.net, self.training = net, Training(net, self._changed)
+        self.net, self.training = net, Training(net, self._changed, self._lock)
         self._watched = [self.spec, *_wiring_files(net.core), *filter(None, [self.data])]
         # A file that was saved again while it was being read keeps its earlier stamp.
         self._stamps = {path: self._stamps.get(path, stamp) for path, stamp in self._stamp().items()}

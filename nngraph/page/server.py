@@ -1,5 +1,6 @@
 """The live page's server. It answers its own page on this computer, and nothing else."""
 
+import gc
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -86,5 +87,6 @@ def listen(port: int = 0) -> socket.socket:
 def serve(live: Live, listener: socket.socket) -> None:
     """Answer until Ctrl-C."""
     config = uvicorn.Config(application(live), log_level="warning", timeout_graceful_shutdown=1)
+    gc.freeze()  # A large picture sets off many collections, which need not go over the libraries too.
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

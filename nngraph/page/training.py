@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from math import isfinite
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,10 +20,10 @@ MOST_POINTS = 300
 
 
 class Training:
-    """The spec's phases, from the current weights. `ended` is called however they end."""
+    """The spec's phases, from the current weights. However they end, `ended` is called under `lock`."""
 
-    def __init__(self, net: Network, ended: Callable[[], None]) -> None:
-        self.net, self.ended = net, ended
+    def __init__(self, net: Network, ended: Callable[[], None], lock: Lock) -> None:
+        self.net, self.ended, self._lock = net, ended, lock
         self.losses: list[float] = []
         self.message = ""
         self.running = False
@@ -46,18 +46,17 @@ class Training:
         return {"running": self.running, "message": self.message, "curve": curve}
 
     def _fit(self) -> None:
+        outcome = "Training failed. The terminal says why."
         try:
-            self.message = _outcome(self.net.fit(callback=self._after_epoch, progress=self._meanwhile))
+            outcome = _outcome(self.net.fit(callback=self._after_epoch, progress=self._meanwhile))
         except KeyboardInterrupt:
-            self.message = "Stopped. What was learnt is kept."
+            outcome = "Stopped. What was learnt is kept."
         except Error as error:
-            self.message = str(error)
-        except Exception:
-            self.message = "Training failed. The terminal says why."
-            raise
+            outcome = str(error)
         finally:
-            self.running = False
-            self.ended()
+            with self._lock:  # No page may hear of the end without hearing of the new weights.
+                self.running, self.message = False, outcome
+                self.ended()
 
     def _after_epoch(self, history: History) -> None:
         if len(history.loss) and isfinite(history.loss[-1]):

@@ -10,7 +10,8 @@ from nngraph.plots.pictures import attractors, picture, recall
 from nngraph.plots.scores import confusion, learning_curve, lesions
 from nngraph.plots.sheet import Plot
 from nngraph.plots.ticks import energy, traces
-from nngraph.plots.wiring import fields, weights
+from nngraph.plots.tiles import fields
+from nngraph.plots.wiring import weights
 
 __all__ = [
     "Plot",

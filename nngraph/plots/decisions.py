@@ -17,8 +17,9 @@ from nngraph.files import PathLike
 from nngraph.graph.references import neuron_names
 from nngraph.network import Network
 from nngraph.plots import sheet
+from nngraph.plots.labels import text
 from nngraph.plots.section import Section, optional_cases, thinned
-from nngraph.plots.sheet import Plot, panel, text
+from nngraph.plots.sheet import Plot, panel
 from nngraph.view.colours import INK, MUTED, PAPER, SERIES, tint
 
 MOST_CLASSES = 40

@@ -12,7 +12,7 @@ from nngraph.errors import Error, suggest
 from nngraph.files import PathLike
 from nngraph.graph.references import neuron_names, select
 from nngraph.network import Network
-from nngraph.plots import sheet
+from nngraph.plots import labels, sheet
 from nngraph.plots.section import Section, optional_cases, thinned
 from nngraph.plots.sheet import Plot, panel
 from nngraph.view.colours import INK, MUTED, PAPER, SERIES, tint
@@ -42,7 +42,7 @@ def function(
         shown = np.nonzero(select(graph, output, ("output",))[:, None] == graph.outputs)[1]
         if not len(shown):
             raise Error(f"is no output. {suggest('', neuron_names(graph, graph.outputs[:13]))}", ("output",))
-    names = np.array(sheet.names(graph, graph.outputs))[shown].tolist()
+    names = np.array(labels.names(graph, graph.outputs))[shown].tolist()
     with panel(path, ax) as axes:
         if tried and tried.samples.starts is not None:
             _over_ticks(axes, tried, tried.outputs(net.runner), shown, names)
@@ -58,10 +58,10 @@ def function(
 
 
 def _outputs_key(axes: Any, curves: list[Any], names: list[str], extras: dict[str, Any]) -> None:
-    labels = ["network"] if len(names) == 1 else names
+    entries = ["network"] if len(names) == 1 else names
     axes.set_ylabel(names[0] if len(names) == 1 else "output")
     if len(curves) + len(extras) > 1:
-        sheet.key(axes, [*curves, *extras.values()], [*labels, *extras])
+        sheet.key(axes, [*curves, *extras.values()], [*entries, *extras])
 
 
 def _curve(axes: Any, section: Section, tried: Cases | None, shown: Any, names: list[str]) -> None:
@@ -119,5 +119,5 @@ def _over_ticks(axes: Any, tried: Cases, outputs: Floats, shown: Any, names: lis
         [extras["target"]] = axes.plot(ticks, wanted, color=colour, linewidth=3.2, marker=marker)
     _outputs_key(axes, curves, names, extras)
     notes = ["held out"] * bool(tried.held.any()) + ["with the targets fed back"] * tried.reading.teacher
-    sheet.whole_numbers(axes.xaxis, ", ".join(["tick", *notes]))
+    labels.whole_numbers(axes.xaxis, ", ".join(["tick", *notes]))
     axes.margins(x=0.01)

@@ -18,8 +18,9 @@ from nngraph.graph.grids import positions
 from nngraph.graph.model import Graph, Node, connections
 from nngraph.network import Network
 from nngraph.plots import cells, sheet
+from nngraph.plots.labels import text
 from nngraph.plots.section import Section, optional_cases, thinned
-from nngraph.plots.sheet import Plot, panel, text
+from nngraph.plots.sheet import Plot, panel
 from nngraph.view.colours import MUTED, OUTPUT, PAPER, POSITIVE, SERIES, tint
 
 MOST_WORDS = 3

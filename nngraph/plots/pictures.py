@@ -17,8 +17,9 @@ from nngraph.files import PathLike, replacing
 from nngraph.graph.model import Graph, Node
 from nngraph.network import Network
 from nngraph.plots import cells, sheet
-from nngraph.plots.course import Course, course
-from nngraph.plots.sheet import Plot, text
+from nngraph.plots.labels import text
+from nngraph.plots.recording import Recording, recording
+from nngraph.plots.sheet import Plot
 from nngraph.running.results import Result, Values
 from nngraph.spec import NodeSpec
 from nngraph.spec.data import names_files
@@ -124,7 +125,7 @@ def recall(
     `X` is a recorded `Result`, or probes to run on with the options of `run`.
     """
     graph, (shown, neurons) = net.core, _pictured(net.core, node)
-    run = course(net, X, options, MOST_PROBES)
+    run = recording(net, X, options, MOST_PROBES)
     values = run.values[..., neurons]
     changes = np.flatnonzero((values[:, 1:] != values[:, :-1]).any(axis=(0, 2)))
     values = values[:, : changes.max(initial=-1) + 2]  # The ticks that only confirm the end are left out.
@@ -154,7 +155,7 @@ def _spread(count: int, most: int) -> list[int]:
     return np.unique(np.linspace(0, count - 1, min(count, most)).round()).astype(int).tolist()
 
 
-def _frames(run: Course, values: Floats, is_serial: bool) -> list[tuple[int, Floats]]:
+def _frames(run: Recording, values: Floats, is_serial: bool) -> list[tuple[int, Floats]]:
     """Each frame's tick and values. A serial sweep is shown as it passes over the neurons."""
     ticks, size = _spread(values.shape[1], MOST_FRAMES), values.shape[-1]
     parts = min(size, 20, MOST_FRAMES // len(ticks)) if is_serial else 1

@@ -14,8 +14,9 @@ from nngraph.errors import Error
 from nngraph.files import PathLike
 from nngraph.learn.history import History
 from nngraph.network import Network
-from nngraph.plots import sheet
-from nngraph.plots.sheet import Plot, panel, text
+from nngraph.plots import labels, sheet
+from nngraph.plots.labels import text
+from nngraph.plots.sheet import Plot, panel
 from nngraph.view.colours import MUTED, NEGATIVE, POSITIVE, SERIES
 
 MOST_BARS = 25
@@ -48,10 +49,15 @@ def learning_curve(
             axes.set_ylim(bottom=min(0, losses.min()))
         rules = {phase.rule for each in named.values() for phase in each.phases or [each] if phase.epochs}
         axes.set_ylabel("mean distance to the best match" if rules == {"kohonen"} else "loss")
-        sheet.whole_numbers(axes.xaxis, "epoch")
+        labels.whole_numbers(axes.xaxis, "epoch")
+        lengths = [each.epochs for each in named.values() if each.epochs]
+        if is_spread := max(lengths) > 20 * min(
+            lengths
+        ):  # The quick ones would be squeezed against the axis.
+            axes.set_xscale("log")
         axes.grid(axis="y")
         if len(curves) > 1:
-            axes.legend(*zip(*curves, strict=True), loc="upper right")
+            axes.legend(*zip(*curves, strict=True), loc="lower left" if is_spread else "upper right")
     return axes.figure
 
 
@@ -96,12 +102,12 @@ def confusion(
     with panel(path, ax, (side + 0.6, side)) as axes:
         image = axes.imshow(counts, **sheet.shading(counts))
         if len(names) <= 20:
-            sheet.write_cells(axes, np.where(counts, counts, np.nan), counts.max(), "{:.0f}".format)
+            labels.write_cells(axes, np.where(counts, counts, np.nan), counts.max(), "{:.0f}".format)
         else:
             sheet.scale(axes, image, "samples")
-        places = np.arange(0, len(names), -(-len(names) // sheet.MOST_NAMES))
+        places = np.arange(0, len(names), -(-len(names) // labels.MOST_NAMES))
         for axis in axes.xaxis, axes.yaxis:
-            sheet.write_ticks(axis, places, [text(names[at]) for at in places])
+            labels.write_ticks(axis, places, [text(names[at]) for at in places])
         sheet.framed(axes)
         right, held = counts.trace(), " held out" * bool(tried.held.any())
         title = f"{right:,} of {len(true):,}{held} right ({right / max(len(true), 1):.1%})"

@@ -9,8 +9,8 @@ from nngraph.arrays import Floats
 from nngraph.errors import Error, counted, suggest
 from nngraph.graph.references import select
 from nngraph.network import Network
-from nngraph.plots import sheet
-from nngraph.plots.sheet import text
+from nngraph.plots import labels
+from nngraph.plots.labels import text
 from nngraph.running.arguments import resting_inputs
 from nngraph.view.colours import MUTED
 
@@ -27,7 +27,7 @@ class Section:
             raise Error("this network has no inputs to vary. Plot its traces or its recall instead.")
         if tried and tried.samples.starts is not None:
             raise Error("the data is a sequence, so the answer depends on the past. Plot the function.")
-        self.names = sheet.names(graph, graph.inputs)
+        self.names = labels.names(graph, graph.inputs)
         self.columns = list(range(len(graph.inputs)))[:2] if chosen is None else self._columns(chosen)
         if not 1 <= len(self.columns) <= 2 or len(set(self.columns)) < len(self.columns):
             raise Error("name one input, or two different ones.", ("inputs",))
@@ -82,6 +82,7 @@ class Section:
     def label(self, axes: Any) -> None:
         for way, column, ends in zip("xy", self.columns, self.limits, strict=False):
             axes.set(**{f"{way}label": self.names[column], f"{way}lim": ends})
+            axes.locator_params(way, nbins=6, steps=[1, 2, 5, 10])
         if others := len(self.centre) - len(self.columns):
             axes.set_title(f"with {counted(others, 'other input')} at the mean", color=MUTED, fontsize=10)
 

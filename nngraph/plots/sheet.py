@@ -1,27 +1,21 @@
 """The figure that every plot is drawn on, and the look that they share."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from io import BytesIO
-from textwrap import shorten
 from threading import RLock
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from nngraph import files
-from nngraph.arrays import Floats, Ints
 from nngraph.errors import Error
 from nngraph.files import PathLike, replacing
-from nngraph.graph.model import Graph
-from nngraph.graph.references import neuron_names
 from nngraph.view import colours
 from nngraph.view.colours import INK, MUTED, PAPER, POSITIVE, SERIES, tint
 
@@ -30,9 +24,6 @@ FAINT = tint(MUTED, 0.2)
 SIGNED = LinearSegmentedColormap.from_list("signed", colours.DIVERGING, 255).with_extremes(bad=FAINT)
 RISING = LinearSegmentedColormap.from_list("rising", [PAPER, POSITIVE])
 INKED = LinearSegmentedColormap.from_list("inked", [PAPER, INK])
-
-MOST_NAMES = 40
-"""An axis names up to this many neurons one by one."""
 
 FALLBACK_FONTS = (
     "Noto Sans CJK SC",
@@ -130,69 +121,6 @@ def panel(path: PathLike | None, ax: Axes | None, size: tuple[float, float] = (6
         yield plot.add_subplot() if ax is None else ax
 
 
-def text(name: object) -> str:
-    r"""A user's name as Matplotlib must be given it, to show it as it is and not as mathematics.
-
-    >>> print(text("from $5 to $6"))
-    from \$5 to \$6
-    """
-    shown = "".join(letter if letter.isprintable() else " " for letter in str(name))
-    return (shown if len(shown) <= 40 else shorten(shown, 40, placeholder="") or shown[:40]).replace(
-        "$", r"\$"
-    )
-
-
-def names(graph: Graph, neurons: Ints) -> list[str]:
-    """Ready to write: the columns that these inputs or outputs were trained on, or else their references."""
-    trained = graph.spec.trained
-    ends = [(graph.inputs, trained.inputs), (graph.outputs, trained.targets)] if trained else []
-    for end, columns in ends:
-        if columns and len(columns) == len(end) and np.array_equal(neurons, end):
-            return list(map(text, columns))
-    return list(map(text, neuron_names(graph, neurons)))
-
-
-def name_axis(axis: Axis, graph: Graph, neurons: Ints) -> None:
-    """Mark an axis whose places 0, 1, 2... are these neurons: by name, by node or by number."""
-    owners = graph.owners[neurons]
-    starts = np.flatnonzero(np.diff(owners, prepend=-1))
-    if len(starts) == 1:
-        node = graph.node_list[owners[0]]
-        axis.set_label_text(f"{axis.get_label_text()} {text(node.name)}".strip())
-        step = -(-len(neurons) // (MOST_NAMES if node.labels else 12))
-        places = np.arange(0, len(neurons), step if node.labels or step == 1 else _round_step(step))
-        labels = [text(node.labels[at] if node.labels else at) for at in neurons[places] - node.start]
-    elif len(neurons) <= MOST_NAMES:
-        places, labels = np.arange(len(neurons)), list(map(text, neuron_names(graph, neurons)))
-    else:
-        sizes = np.diff(starts, append=len(neurons))
-        shown = np.flatnonzero(sizes * 4 * MOST_NAMES >= len(neurons))[:: -(-len(starts) // MOST_NAMES)]
-        places, labels = (
-            (starts + (sizes - 1) / 2)[shown],
-            [text(graph.node_list[owner].name) for owner in owners[starts[shown]]],
-        )
-        axis.set_ticks(starts[1:][:MOST_NAMES] - 0.5, minor=True)
-        axis.set_tick_params(length=0)
-        axis.grid(True, "minor", color=MUTED, linewidth=0.6)
-    write_ticks(axis, places, labels)
-
-
-def _round_step(least: int) -> int:
-    return next(step * 10**power for power in range(10) for step in (1, 2, 5) if step * 10**power >= least)
-
-
-def write_ticks(axis: Axis, places: Any, labels: list[str]) -> None:
-    """Put labels along an axis: smaller if they are many, and on end if they would collide."""
-    is_crowded = axis.axis_name == "x" and len(labels) * max(map(len, labels), default=0) > 40  # type: ignore[attr-defined]
-    axis.set_ticks(places, labels, rotation=90 * is_crowded, fontsize=10 if len(labels) <= 20 else 7)
-
-
-def whole_numbers(axis: Axis, label: str) -> None:
-    """An axis that counts."""
-    axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
-    axis.set_label_text(label)
-
-
 def marker(kind: int) -> str:
     """A class's mark. Past the palette, a colour comes again with another shape."""
     return "os^DvPX*"[(kind + kind // len(SERIES)) % 8]
@@ -231,12 +159,3 @@ def framed(ax: Any) -> None:
     """Axes that hold a picture have a thin line all round."""
     ax.spines[:].set(visible=True, color=tint(MUTED, 0.5), linewidth=0.6)
     ax.tick_params(length=0)
-
-
-def write_cells(ax: Any, values: Floats, full: float, spell: Callable[[Any], str]) -> None:
-    """Write each number of a small matrix on its cell."""
-    size = 11 if max(values.shape) <= 6 else 9
-    for (row, column), value in np.ndenumerate(values):
-        if not np.isnan(value):
-            colour = PAPER if abs(value) > 0.65 * full else INK
-            ax.text(column, row, spell(value), ha="center", va="center", color=colour, fontsize=size)

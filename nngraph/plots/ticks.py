@@ -6,16 +6,19 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from nngraph.analysis.cases import stored_patterns
+from nngraph.arrays import Floats, Ints
 from nngraph.files import PathLike
 from nngraph.graph.references import neuron_names, select_or_all
 from nngraph.network import Network
-from nngraph.plots import sheet
-from nngraph.plots.course import course
-from nngraph.plots.sheet import Plot, panel, text
+from nngraph.plots import labels, sheet
+from nngraph.plots.labels import text
+from nngraph.plots.recording import recording
+from nngraph.plots.sheet import Plot, panel
 from nngraph.running.energy import columns
-from nngraph.view.colours import MUTED, POSITIVE, SERIES
+from nngraph.view.colours import INK, MUTED, NEGATIVE, POSITIVE, SERIES, tint
 
 MOST_CURVES = 50
+MOST_LANES = 12
 
 
 def traces(
@@ -27,16 +30,18 @@ def traces(
     ax: Axes | None = None,
     **options: Any,
 ) -> Plot:
-    """The values of `neurons` at each tick: a curve each for a few, or a row of colours each for many.
+    """The values of `neurons` at each tick: as curves, as a timing diagram, or for many as colours.
 
     `X` is a recorded `Result`, or data to run on with the options of `run`. The first sample is shown.
     """
-    graph, run = net.core, course(net, X, options, 1)
+    graph, run = net.core, recording(net, X, options, 1)
     chosen = select_or_all(graph, neurons, ("neurons",))
     values = run.values[0, : run.ends[0]][:, chosen]
     ticks = run.first + np.arange(len(values))
     with panel(path, ax, (7, 4.2)) as axes:
-        if len(chosen) <= len(SERIES):
+        if 1 < len(chosen) <= MOST_LANES and np.isin(values, (-1, 0, 1)).all():
+            _lanes(axes, ticks, values, neuron_names(graph, chosen))
+        elif len(chosen) <= len(SERIES):
             curves = axes.plot(ticks, values, **sheet.stroke(len(ticks)))
             sheet.key(axes, curves, list(map(text, neuron_names(graph, chosen))))
             axes.set_ylabel("value")
@@ -47,17 +52,32 @@ def traces(
             image = axes.imshow(values.T, extent=extent, aspect="auto", **sheet.shading(values))
             image.set_interpolation("nearest" if max(values.shape) <= 600 else "antialiased")
             sheet.framed(axes)
-            sheet.name_axis(axes.yaxis, graph, chosen)
+            labels.name_axis(axes.yaxis, graph, chosen)
             sheet.scale(axes, image, "value")
-        sheet.whole_numbers(axes.xaxis, "tick")
+        labels.whole_numbers(axes.xaxis, "tick")
     return axes.figure
+
+
+def _lanes(axes: Any, ticks: Ints, values: Floats, names: list[str]) -> None:
+    """A timing diagram, since the curves of two-state neurons would hide each other."""
+    edges = np.r_[ticks, ticks[-1] + 1] - 0.5
+    height, middle = (0.35, 0.0) if values.min() < 0 else (0.7, 0.35)
+    for lane, column in enumerate(values.T):
+        for sign, colour in (1, POSITIVE), (-1, NEGATIVE):
+            tops = height * column * (column == sign) - lane
+            axes.stairs(tops, edges, baseline=-lane, fill=True, color=tint(colour, 0.75))
+        axes.stairs(height * column - lane, edges, baseline=None, color=INK, linewidth=1.2)
+    axes.set_yticks(middle - np.arange(len(names)), list(map(text, names)))
+    axes.spines["left"].set_visible(False)
+    axes.tick_params(axis="y", length=0)
+    axes.set(xlim=edges[[0, -1]], ylim=(middle + 0.45 - len(names), middle + 0.55))
 
 
 def energy(
     net: Network, X: Any = None, *, path: PathLike | None = None, ax: Axes | None = None, **options: Any
 ) -> Plot:
     """Hopfield's energy at each tick, for each sample. `X` and the options are as for `traces`."""
-    graph, run = net.core, course(net, X, options, MOST_CURVES)
+    graph, run = net.core, recording(net, X, options, MOST_CURVES)
     energies = net.energy(run.values[..., columns(graph)])
     is_few = len(energies) <= len(SERIES)
     with panel(path, ax) as axes:
@@ -75,5 +95,5 @@ def energy(
         if entries:
             axes.legend(*zip(*entries, strict=True), loc="upper right")
         axes.set_ylabel("energy")
-        sheet.whole_numbers(axes.xaxis, "tick")
+        labels.whole_numbers(axes.xaxis, "tick")
     return axes.figure

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -75,3 +76,11 @@ def finished(path: Path, trials: list[Trial]) -> dict[str, Row]:
         cause = f"this file holds {counted(others, 'result')} for another spec, other data or other values"
         raise Error(f"{cause}, which would be lost. {ANOTHER}", place=str(path))
     return rows
+
+
+def grouped_by(rows: list[Row], names: list[str]) -> dict[tuple[str, ...], list[Row]]:
+    """The rows that share each combination of these columns."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[tuple(spelled(row[name]) for name in names)].append(row)
+    return groups

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from dataclasses import dataclass, field
-from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nngraph.errors import Error, suggest
 from nngraph.files import PathLike
-from nngraph.sweeps.ledger import spelled
+from nngraph.sweeps.ledger import grouped_by
 from nngraph.sweeps.trials import SCORES, Row
 
 if TYPE_CHECKING:
@@ -40,7 +38,7 @@ class Sweep:
     def summary(self) -> list[Row]:
         """For each point of the grid: its ``trials``, how many ``failed``, and each score's mean and sd."""
         table, scores = [], [name for name in SCORES if name in self.scores]
-        for rows in _grouped(self.rows, self.fields).values():
+        for rows in grouped_by(self.rows, self.fields).values():
             point = {name: rows[0][name] for name in self.fields}
             point |= {"trials": len(rows), "failed": sum(bool(row["error"]) for row in rows)}
             for name in scores:
@@ -55,32 +53,9 @@ class Sweep:
 
         Each combination of the other fields is a curve.
         """
-        from nngraph.plots import sheet
-        from nngraph.view.colours import SERIES
+        from nngraph.sweeps.plot import plot
 
-        score = choose(score, self.scores)
-        along, *others = self.fields or ["seed"]
-        curves, handles = _grouped(self.summary if self.fields else [], others), []
-        with sheet.panel(path, ax) as axes:
-            place = _places(axes, [row[along] for row in self.rows])
-            for at, (name, rows) in enumerate(_grouped(self.rows, others).items()):
-                look = {
-                    "color": SERIES[at % len(SERIES)],
-                    "linestyle": ["-", "--", ":"][at // len(SERIES) % 3],
-                }
-                dots = np.array([(place[spelled(row[along])], row[score]) for row in rows], float)
-                axes.scatter(*dots.T, s=12, color=look["color"], alpha=0.35, linewidths=0)
-                means = [
-                    (place[spelled(point[along])], point[f"{score}_mean"], point[f"{score}_sd"])
-                    for point in curves.get(name, [])
-                ]
-                x, mean, sd = np.array(sorted(means), float).reshape(-1, 3).T
-                handles.append(axes.errorbar(x, mean, sd, marker="o", markersize=5, capsize=3, **look))
-            axes.set(xlabel=sheet.text(along), ylabel=score.replace("_", " "), title="Mean ± sd over seeds")
-            if others:
-                sheet.key(axes, handles, [sheet.text(", ".join(name)) for name in curves])
-                axes.get_legend().set_title("\n".join(map(sheet.text, others)), {"size": 10})
-        return axes.figure
+        return plot(self.rows, self.summary, self.fields, choose(score, self.scores), path, ax)
 
 
 def choose(score: str | None, scores: list[str]) -> str:
@@ -88,26 +63,3 @@ def choose(score: str | None, scores: list[str]) -> str:
     if (score := score or next(iter(scores), "test_loss")) not in scores:
         raise Error(f"no trial has the score {score!r}. {suggest(score, scores)}")
     return score
-
-
-def _grouped(rows: list[Row], names: list[str]) -> dict[tuple[str, ...], list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[tuple(spelled(row[name]) for name in names)].append(row)
-    return groups
-
-
-def _places(axes: Any, values: list[Any]) -> dict[str, float]:
-    """Where each value lies along the axis: numbers by size, on a log scale if they span decades."""
-    from nngraph.plots import sheet
-
-    if all(isinstance(value, Real) and not isinstance(value, bool) for value in values):
-        if min(values) > 0 and max(values) >= 50 * min(values):
-            axes.set_xscale("log")
-        elif all(isinstance(value, int) for value in values):
-            sheet.whole_numbers(axes.xaxis, "")
-        return {spelled(value): value for value in values}
-    names = list(dict.fromkeys(map(spelled, values)))
-    sheet.write_ticks(axes.xaxis, range(len(names)), list(map(sheet.text, names)))
-    axes.set_xlim(-0.5, len(names) - 0.5)
-    return {name: at for at, name in enumerate(names)}

@@ -5,7 +5,6 @@ import numpy as np
 from nngraph import limits
 from nngraph.errors import Error, suggest
 from nngraph.graph.model import Graph
-from nngraph.spec.edges import SmallWorld
 from nngraph.view.blocks import LEGIBLE, Block, Form, owners
 from nngraph.view.options import Options
 from nngraph.view.wires import Wires
@@ -18,11 +17,12 @@ def choose_forms(graph: Graph, wires: Wires, blocks: list[Block], options: Optio
     expand = _to_expand(graph, blocks, options)
     everything = options.detail == "neurons" or options.layout != "auto"
     owner = owners(blocks, graph.size)
-    rings = {owner[edge.sources[0]] for edge in graph.edges if isinstance(edge.spec.connect, SmallWorld)}
+    onward = wires.source[(wires.target == wires.source + 1) & (owner[wires.source] == owner[wires.target])]
+    to_next = np.bincount(owner[np.unique(onward)], minlength=len(blocks))
     for index, (block, inside, outside) in enumerate(
         zip(blocks, *_traffic(wires, owner, len(blocks)), strict=True)
     ):
-        block.form = _form(block, inside, outside, index in rings, options)
+        block.form = _form(block, inside, outside, to_next[index] > 0.6 * block.size, options)
         wanted = block.name in expand or everything or block.size == 1
         if not wanted and (options.detail == "groups" or not _legible(block, options, with_state)):
             block.form = "group"
@@ -52,8 +52,8 @@ def _traffic(wires: Wires, owner: np.ndarray, count: int) -> tuple[np.ndarray, n
     return inside, np.bincount(source, outer, count) + np.bincount(target, outer, count)
 
 
-def _form(block: Block, inside: int, outside: int, small_world: bool, options: Options) -> Form:
-    """How its neurons are arranged if they are drawn."""
+def _form(block: Block, inside: int, outside: int, chained: bool, options: Options) -> Form:
+    """How its neurons are arranged if they are drawn. It is `chained` if most of them feed the next."""
     if block.size == 1:
         return "column"
     if options.layout != "auto":
@@ -70,7 +70,7 @@ def _form(block: Block, inside: int, outside: int, small_world: bool, options: O
         return "column"
     if inside >= block.size**2 / 4 or block.size <= LEGIBLE["column"]:
         return "ring" if block.size <= LEGIBLE["ring"] else "grid"
-    in_order = small_world or wraps or (block.node is not None and block.node.spec.shape)
+    in_order = chained or wraps or (block.node is not None and block.node.spec.shape)
     return "ring" if in_order and block.size <= LEGIBLE["sparse ring"] else "cloud" if inside else "grid"
 
 

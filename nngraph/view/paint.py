@@ -84,7 +84,7 @@ def _paint_neurons(canvas: Canvas, diagram: Diagram, block: Block, scale: float)
         elif shape.half.real < SMALL:
             look["penwidth"] = 0.9
         inside = "\n".join(text) if diagram.has_inside(neuron) else ""
-        fitting = 0.92 * shape.half.real / max(abs(extent(inside, 100)) / 100, 1)
+        fitting = 0.87 * shape.half.real / max(abs(extent(inside, 100)) / 100, 1)
         look |= {"fontsize": min(11.0, fitting), "class": "neuron"}
         canvas.shape(shape, inside, f"n{neuron}", diagram.names[neuron], **look)
 

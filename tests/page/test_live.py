@@ -1,5 +1,7 @@
 """The served page, in a real browser."""
 
+import re
+
 import pytest
 
 from tests.page.specs import COUNTER, MARKUP, MEMORY, SUM, XOR
@@ -78,7 +80,7 @@ def test_the_curve_grows_until_training_is_stopped_and_what_was_learnt_is_kept(o
     page.click("#train")
     expect(page.locator("#epochs")).to_contain_text("epoch")
     expect(page.locator("#epochs")).not_to_have_text(page.text_content("#epochs"))
-    page.wait_for_function("() => Number(document.getElementById('epochs').textContent.slice(6)) > 3000")
+    expect(page.locator("#epochs")).to_have_text(re.compile(r"epoch ([3-9]\d{3}|\d{5,})"))
     page.get_by_role("button", name="Stop").click()
     expect(page.locator("#progress")).to_contain_text("Stopped")
     page.select_option("#examples", "0, 1")

@@ -181,3 +181,10 @@ def test_lesions_are_bars_or_curves(classifier):
 def test_mistakes_are_named(classifier, memory, call, words):
     with pytest.raises(nngraph.Error, match=words):
         call(classifier, memory)
+
+
+def test_two_state_neurons_get_a_lane_each(memory, patterns):
+    axes = plots.traces(memory, patterns[0], "m.0:3", ticks=2).axes[0]
+    outlines = [patch.get_data().values for patch in axes.patches if not patch.get_fill()]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["m.0", "m.1", "m.2"]
+    assert (np.sign(np.add(outlines, np.arange(3)[:, None])) == patterns[0][:3, None]).all()

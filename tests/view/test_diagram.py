@@ -193,3 +193,12 @@ def test_a_connectome_is_spread_out_with_its_outputs_named(public):
 )
 def test_numbers_are_short(value, text):
     assert words.number(value) == text
+
+
+def test_a_ring_of_neighbours_is_a_circle_though_its_pairs_are_listed():
+    pairs = [[at, (at + step) % 60] for at in range(60) for step in (-1, 1, 2)]
+    seen = Seen(
+        {"outputs": ["m"], "nodes": {"m": {"size": 60}}, "edges": [edge("m", "m", connect={"pairs": pairs})]}
+    )
+    places = np.array([neuron.at for neuron in seen.neurons.values()])
+    assert np.ptp(abs(places - places.mean())) < 0.5

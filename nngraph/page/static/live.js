@@ -1,6 +1,6 @@
 // The served page: it asks the server for every picture, run and loss.
 
-const POLL_MILLISECONDS = 100;
+const POLL_MILLISECONDS = 50;
 const problems = { server: "", spec: "", request: "" };
 const lesions = new Set();
 let network; // As the server last described it.
@@ -106,8 +106,8 @@ async function poll() {
     const stale = status.version !== seen.version;
     seen = status;
     report("spec", status.error);
-    showTraining(status.training);
     if (stale) await refresh();
+    showTraining(status.training); // Only now, so that nothing is run on the picture from before the training.
   }
   setTimeout(poll, POLL_MILLISECONDS);
 }

@@ -11,7 +11,7 @@ class Picture {
   }
 
   show({ svg, items }) {
-    const parsed = new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
+    const parsed = new DOMParser().parseFromString(svg, "text/html").querySelector("svg"); // Quicker than as XML.
     this.holder.replaceChildren(parsed);
     const { x, y, width, height } = parsed.viewBox.baseVal;
     const resized = width !== this.whole?.width || height !== this.whole?.height;

@@ -14,7 +14,7 @@ from nngraph.running.results import Result
 from nngraph.spec import validate
 
 
-class Course(NamedTuple):
+class Recording(NamedTuple):
     """Every neuron's values, as ``[sample, tick, neuron]``."""
 
     values: Floats
@@ -25,7 +25,7 @@ class Course(NamedTuple):
     statuses: list[str]
 
 
-def course(net: Network, X: Any, options: dict[str, Any], most: int) -> Course:
+def recording(net: Network, X: Any, options: dict[str, Any], most: int) -> Recording:
     """The first `most` samples of a recorded `Result`, or of a run on `X` with these options.
 
     With ``rows="ticks"``, the default for a network trained so, `X` is a sequence.
@@ -61,14 +61,16 @@ def course(net: Network, X: Any, options: dict[str, Any], most: int) -> Course:
     start = np.tile(graph.state, (len(found.values), 1, 1))
     if X is not None:
         start[:, 0, graph.outputs] = X
-    return Course(np.concatenate([start, found.values], axis=1), 0, found.ends + 1, found.statuses)
+    return Recording(np.concatenate([start, found.values], axis=1), 0, found.ends + 1, found.statuses)
 
 
-def _of(net: Network, result: Result, most: int) -> Course:
+def _of(net: Network, result: Result, most: int) -> Recording:
     values = result.trace.of()
     if values.shape[-1] != net.core.size:
         raise Error("this result is from another network. Give the one that made it.")
     if not values.size:
         raise Error("there are no samples to show. Give at least one.")
     statuses = np.ravel(result.status)[:most].tolist()
-    return Course(values.reshape(-1, *values.shape[-2:])[:most], 1, np.ravel(result.ticks)[:most], statuses)
+    return Recording(
+        values.reshape(-1, *values.shape[-2:])[:most], 1, np.ravel(result.ticks)[:most], statuses
+    )
