@@ -87,6 +87,7 @@ def descend(
 @kernel
 def _choose(m: Machine, lesson: Lesson, budget: int) -> int:
     """Online learning without memory gets its own machine code, from the same source."""
+    m.job.finished = 0
     if m.job.readout:
         return _readout_updates(one_lane(m, True), lesson, budget)
     if m.job.batch == 1 and not (m.depth or m.job.sequence or m.job.noisy or m.job.teacher):
@@ -97,7 +98,6 @@ def _choose(m: Machine, lesson: Lesson, budget: int) -> int:
 @inline
 def _updates(m: Machine, lesson: Lesson, budget: int) -> int:
     task, g = m.job, lesson.gradient
-    task.finished = 0
     for _ in upto(budget):
         count = open_batch(m, lesson.order)
         rate = scheduled(m.schedules[task.heats], task.updates, 0)
