@@ -94,7 +94,8 @@ class _Notice(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if not self.said and sys.stderr:
             self.said = True
-            print("nngraph: compiling the engine; later runs start at once.", file=sys.stderr, flush=True)
+            with suppress(OSError):  # nobody reads it
+                print("nngraph: compiling the engine; later runs start at once.", file=sys.stderr, flush=True)
 
     def on_end(self, ended: event.Event) -> None:
         pass
@@ -130,7 +131,7 @@ def _compile(function: Any, dtype: np.dtype[Any]) -> Any:
     signature = tuple(kinds[kind] for name, kind in function.__annotations__.items() if name != "return")
     # Numba's cache misses changes in other files, so the name holds a hash of them all.
     named = FunctionType(function.__code__, function.__globals__)
-    named.__qualname__ = f"{function.__name__}_{dtype}_{_fingerprint()}"
+    named.__qualname__ = f"{function.__name__}_{dtype}_{_FINGERPRINT}"
     dispatcher = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, no_rewrites=True, _nrt=False)(
         named
     )
@@ -173,3 +174,7 @@ def _fingerprint() -> str:
     sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(activations.__file__), Path(arrays.__file__)]
     text = b"".join(path.read_bytes() for path in sources) + bytes([bool(config.BOUNDSCHECK)])
     return hashlib.sha256(text).hexdigest()[:12]
+
+
+# Taken on import: a process that outlives an upgrade must not cache its old code under the new name.
+_FINGERPRINT = _fingerprint()
