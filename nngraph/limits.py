@@ -15,7 +15,7 @@ HISTORY = 250_000_000
 """Past values that the delay lines hold for one sample: neurons × the longest delay."""
 
 TICKS = 1_000_000_000
-"""The most that ``max_ticks`` may be."""
+"""The most that ``max_ticks``, ``warmup`` or ``epochs`` may be."""
 
 RESULT = 1_000_000_000
 """Values in the outputs, trace or state of one call, and in the ticks that one gradient looks back over."""

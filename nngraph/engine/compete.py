@@ -151,7 +151,7 @@ def _neighborhood(m: Machine, stage: Record, grid: Span, winner: int, radius: fl
             store(h, i, where(relative <= 1.0001, splat(h, factor, pair), 0))
         else:  # beyond 11 radii the pull is dropped, before it becomes subnormal and slow
             bell = where(relative < 121, exp(minimum(relative, 121) * -0.5), 0) * factor
-            store(h, i, bell * (1 - relative) if kind == layout.MEXICAN_HAT else bell)
+            store(h, i, bell * (1 - relative / 4) if kind == layout.MEXICAN_HAT else bell)
 
 
 @kernel

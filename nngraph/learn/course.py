@@ -19,6 +19,15 @@ SLICE = 0.05
 RUNAWAY = 1e8
 """A loss this many times the first has diverged, even while it is finite."""
 
+REASONS = {
+    "goal": "Reached the goal after {}.",
+    "epochs": "Stopped at the limit of {}.",
+    "patience": "Stopped after {}: the loss was no longer improving.",
+    "converged": "Stopped after {}: no step lowers the loss.",
+    "callback": "Stopped by the callback after {}.",
+    "interrupted": "Interrupted after {}.",
+}
+
 Callback = Callable[[History], Any]
 Progress = Callable[[str, float, float, float | None], Any]
 
@@ -76,19 +85,18 @@ class Course:
                 raise DivergedError(f"the loss grew to {loss:.1e}.")
 
     def begin(self, measure: Callable[[Samples], float], epochs: int, goal: float | None = None) -> None:
-        """Say how to measure a loss, and the default number of epochs."""
+        """Say how to measure a loss, and the default epochs, which a phase with a goal gets 20 times over."""
         self._measure, self.best, self._shown, self._ceiling = measure, None, perf_counter(), RUNAWAY
-        self.epochs = epochs if self.phase.epochs is None else self.phase.epochs
+        generous = epochs if self.phase.goal is None else 20 * epochs
+        self.epochs = generous if self.phase.epochs is None else self.phase.epochs
         self.goal = goal if self.phase.goal is None else self.phase.goal
         self.history.loss.clear()
         self.history.validation.clear()
 
     def iterate(self, updates: Updates, cost: float) -> None:
         """Run a compiled rule to the end. `cost` is about how many multiplications an update takes."""
-        budget, watches = (
-            max(int(1e8 / cost), 1),
-            bool(self.callback or self.validation or self.phase.patience),
-        )
+        budget = max(int(1e8 / cost), 1)
+        watches = bool(self.callback or self.validation or self.phase.patience)
         while self.history.epochs < self.epochs:
             started = perf_counter()
             losses = updates.advance(budget, 1 if watches else min(self.epochs - self.history.epochs, 65536))
@@ -129,31 +137,15 @@ class Course:
         history = self.history
         if self.best:
             self.restore(self.best[2])
-        if (
-            why in ("epochs", "converged")
-            and self.goal is not None
-            and self._measure(self.train) <= self.goal
-        ):
-            why = "goal"
-        epochs = counted(history.epochs, "epoch")
-        history.stopped, history.missed = (
-            why,
-            self.goal is not None and why in ("epochs", "converged", "patience"),
-        )
-        history.reason = {
-            "goal": f"Reached the goal after {epochs}.",
-            "epochs": f"Stopped at the limit of {epochs}.",
-            "patience": f"Stopped after {epochs}: the loss was no longer improving.",
-            "converged": f"Stopped after {epochs}: no step lowers the loss.",
-            "callback": f"Stopped by the callback after {epochs}.",
-            "interrupted": f"Interrupted after {epochs}.",
-        }[why]
+        if self.goal is not None and why in ("epochs", "converged", "patience"):
+            loss = self._measure(self.train)
+            history.missed = loss > self.goal
+            why = why if history.missed else "goal"
+        history.stopped, history.reason = why, REASONS[why].format(counted(history.epochs, "epoch"))
         if self.best:
             history.reason += f" Kept the weights of epoch {self.best[1]:,}."
         if history.missed:
-            history.reason += (
-                f" Missed the goal of {self.goal:g}: the loss is {self._measure(self.train):.3g}."
-            )
+            history.reason += f" Missed the goal of {self.goal:g}: the loss is {loss:.3g}."
         return True
 
     def solved(self, reason: str) -> None:
@@ -162,8 +154,8 @@ class Course:
         self.history.stopped, self.history.reason = "solved", reason
 
 
-def default_epochs(course: Course, batch: int, updates: int, least: int = 20) -> int:
-    """Epochs for about this many updates: fewer where they are costly, 20 times as many for a goal."""
+def default_epochs(course: Course, batch: int, updates: float, least: int = 20) -> int:
+    """Epochs for about this many updates, and fewer where they are costly."""
     affordable = 3e9 / (len(course.train.inputs) * course.runner.plan.cost)
     wanted = np.ceil(updates / np.ceil(course.train.size / batch))
-    return int(max(min(wanted, affordable, 10_000), least)) * (1 if course.phase.goal is None else 20)
+    return int(max(min(wanted, affordable, 10_000), least))

@@ -3,10 +3,10 @@
 import numpy as np
 
 from nngraph.arrays import Floats
+from nngraph.data.levels import whole_node
 from nngraph.data.samples import Samples
 from nngraph.errors import Error
 from nngraph.graph.model import Edge, Graph, connections
-from nngraph.graph.references import node_of
 from nngraph.learn.course import Course
 from nngraph.learn.descent import Steps
 from nngraph.learn.gradient import any_smooth, descend
@@ -32,11 +32,7 @@ def steps(runner: Runner, phase: Delta, samples: Samples) -> Steps:
     if not any_smooth(runner.plan, graph.outputs):
         raise Error("the outputs jump, so they have no gradient. Use `rule: perceptron`, or smooth outputs.")
     selection, emphasis = into_outputs(graph, phase), None
-    if (
-        any(_reads_tiles(graph, edge) for edge in selection.edges)
-        if phase.normalize is None
-        else phase.normalize
-    ):
+    if phase.normalize or (phase.normalize is None and _reads_tiles(graph, selection.edges)):
         selection = into_outputs(graph, phase, thresholds=False)
         emphasis = inverse_power(runner, selection.edges, samples, phase.teacher)
     batch = batch_size(phase, samples)
@@ -51,13 +47,8 @@ def inverse_power(runner: Runner, edges: list[Edge], samples: Samples, teacher: 
     """1 / Σx² over each output's sources: one row for whole tilings, else one for each row of data."""
     graph, power, others = runner.graph, np.zeros(len(runner.graph.outputs)), []
     for edge in edges:
-        node = node_of(graph, edge.sources[0])
-        if (
-            edge.pairs is None
-            and not edge.delay
-            and np.array_equal(edge.sources, np.arange(node.start, node.stop))
-            and node.spec.tiles
-        ):
+        node = whole_node(graph, edge.sources)
+        if node and node.spec.tiles and edge.pairs is None and not edge.delay:
             power += node.spec.tiles.tilings * np.isin(graph.outputs, edge.targets)
         else:
             others.append(edge)
@@ -71,8 +62,6 @@ def inverse_power(runner: Runner, edges: list[Edge], samples: Samples, teacher: 
     return np.divide(1, power, out=np.zeros_like(power), where=power > 1e-30)
 
 
-def _reads_tiles(graph: Graph, edge: Edge) -> bool:
-    return any(
-        node.spec.tiles and ((edge.sources >= node.start) & (edge.sources < node.stop)).any()
-        for node in graph.nodes.values()
-    )
+def _reads_tiles(graph: Graph, edges: list[Edge]) -> bool:
+    is_tiled = np.array([node.spec.tiles is not None for node in graph.node_list])
+    return any(is_tiled[graph.owners[edge.sources]].any() for edge in edges)

@@ -35,6 +35,40 @@ class Steps(NamedTuple):
     emphasis: Floats | None = None
     """What each output's error is multiplied by: one row, or one for each row of data."""
 
+    @property
+    def is_normalized_by_row(self) -> bool:
+        """Whether the emphasis depends on the data."""
+        return self.emphasis is not None and self.emphasis.ndim > 1
+
+
+class Unrolling(NamedTuple):
+    """How the ticks of a batch lie in memory."""
+
+    window: int
+    """The ticks in an update."""
+    windows: float
+    """The updates that a batch takes, on average."""
+    kept: int
+    """The ticks kept for the backward pass."""
+    frames: int
+    """Those, and the ticks that their delays reach back to."""
+    lanes: int
+    """The samples computed side by side."""
+
+
+def _unrolling(plan: Plan, starts: Ints | None, ticks: int, batch: int, steps: Steps | None) -> Unrolling:
+    """For the sequences that `starts` marks, or else for samples of at most `ticks`."""
+    lengths = np.array([ticks]) if starts is None else np.diff(starts)
+    window = longest = int(lengths.max())
+    if steps and steps.window and starts is not None:
+        window = min(steps.window, longest)
+    windows = np.ceil(lengths / window).mean() if batch == 1 else -(-longest // window)
+    kept = window if steps else 1
+    frames = kept + plan.depth if plan.memory or kept > 1 else 1
+    would_idle = window == longest and lengths.mean() * 8 < longest  # beside the longest sequence
+    lanes = 1 if would_idle else lanes_for(plan, batch, frames, unbroken=window < longest)
+    return Unrolling(window, windows, kept, frames, lanes)
+
 
 class Descent(Session):
     """Without `steps` it only measures. With `keeps_outputs`, `outputs` holds each row's."""
@@ -55,21 +89,14 @@ class Descent(Session):
         super().__init__("descend", plan, samples, steps and steps.selection, bool(steps and steps.passes))
         graph, starts, width = self.graph, samples.starts, len(self.graph.outputs)
         assert samples.targets is not None
-        is_held = starts is None and plan.memory and not carry
-        ticks = graph.spec.dynamics.max_ticks if is_held else 1
-        lengths = np.array([ticks]) if starts is None else np.diff(starts)
-        longest, batch = int(lengths.max()), steps.batch if steps else samples.size
-        window = min(steps.window or longest, longest) if steps and starts is not None else longest
-        held = window if steps else 1
-        frames = held + plan.depth if plan.memory or held > 1 else 1
-        lanes = lanes_for(plan, batch, frames, unbroken=window < longest)
-        if starts is not None and window == longest and lengths.mean() * 8 < longest:
-            lanes = 1  # most lanes would idle beside the longest sequence
+        settles = starts is None and plan.memory and not carry
+        ticks = graph.spec.dynamics.max_ticks if settles else 1
+        batch = steps.batch if steps else samples.size
+        window, windows, kept, frames, lanes = _unrolling(plan, starts, ticks, batch, steps)
         is_plain = steps is not None and not steps.momentum and batch == 1 and window == 1 and not plan.memory
-        method = self._method(steps.method, is_plain) if steps else self._method(layout.MEASURE, False)
+        method = self._method(steps.method if steps else layout.MEASURE, is_plain)
         emphasis = np.ones(width) if steps is None or steps.emphasis is None else steps.emphasis
-        windows = np.ceil(lengths / window).mean() if batch == 1 else -(-longest // window)
-        self.cost = batch * min(window, 10 if is_held else window) * plan.cost
+        self.cost = batch * (min(window, 10) if settles else window) * plan.cost
         """About how many multiplications an update takes."""
         self.outputs = np.full((len(samples.inputs) * keeps_outputs, width), np.nan, graph.dtype)
         self._start(
@@ -78,12 +105,12 @@ class Descent(Session):
             [steps.rate if steps else 0.0, 0.0],
             round(epochs * -(-samples.size // batch) * windows),
             _loss_kinds(plan, getattr(phase, "loss", "squared")),
-            seen=2 * held * width,
+            seen=2 * kept * width,
             keep=layout.ANY if plan.continuous else layout.NEEDS_Z | layout.LEAK,
             ticks=ticks,
             sequence=starts is not None,
             probe=not len(graph.inputs) and samples.inputs.shape[1] > 0,
-            judge=is_held and not plan.is_warm,
+            judge=settles and not plan.is_warm,
             teacher=phase.teacher,
             warmup=phase.warmup if starts is not None else 0,
             method=method,
@@ -128,6 +155,11 @@ class Descent(Session):
         """The mean loss, and its gradient by all the graph's values; only those that move are meaningful."""
         self.gradient[:] = 0
         return self.loss(), self.gradient[: len(self.graph.values)]
+
+
+def mean_loss(plan: Plan, samples: Samples, phase: Any) -> float:
+    """The phase's loss on these samples, at today's weights."""
+    return Descent(plan, samples, phase).loss()
 
 
 def _loss_kinds(plan: Plan, loss: str) -> Ints:

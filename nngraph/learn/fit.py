@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from nngraph.data.prepare import prepare
-from nngraph.data.samples import Dataset, Samples, split
+from nngraph.data.samples import Dataset, split
 from nngraph.errors import Error, Field
 from nngraph.learn import backprop, delta, kohonen, memories, perceptron, ridge
 from nngraph.learn.course import Callback, Course, DivergedError, Progress
 from nngraph.learn.history import History, Interrupted, Score
-from nngraph.learn.scores import score, supervised_data
+from nngraph.learn.scores import counted_targets, score, supervised_data
 from nngraph.running.runner import Runner
 from nngraph.spec import validate
-from nngraph.spec.phases import Kohonen, Memorise, Phase, Supervised
+from nngraph.spec.mistakes import show
+from nngraph.spec.phases import Backprop, Delta, Kohonen, Memorise, Phase, Supervised
 
 RULES: dict[str, Callable[[Course], None]] = {
     "perceptron": perceptron.train,
@@ -32,22 +33,19 @@ def phases_for(runner: Runner, options: dict[str, Any]) -> list[Any]:
     """One phase if the options name a `rule`; else the spec's, each with the options that it takes."""
     phases = runner.graph.spec.train
     options = {
-        name: value.item() if isinstance(value, np.generic) else value for name, value in options.items()
+        key: value.item() if isinstance(value, np.generic) else value for key, value in options.items()
     }
     if "rule" in options:
         return [validate(Phase, options)]
     if not phases:
         raise Error("the spec has no `train` phases. Add one, or name a rule, as in rule='backprop'.")
-    unknown = options.keys() - {name for phase in phases for name in type(phase).model_fields}
+    known = {name for phase in phases for name in type(phase).model_fields}
     changed = []
     for phase in phases:
-        own = {
-            name: value
-            for name, value in options.items()
-            if name in type(phase).model_fields or name in unknown
-        }
-        given = {name: getattr(phase, name) for name in phase.model_fields_set}
-        changed.append(validate(Phase, given | own) if own else phase)
+        of_others = known - type(phase).model_fields.keys()
+        own = {name: value for name, value in options.items() if name not in of_others}
+        written = {name: getattr(phase, name) for name in phase.model_fields_set}
+        changed.append(validate(Phase, written | own) if own else phase)
     return changed
 
 
@@ -60,35 +58,51 @@ def fit(
     progress: Progress | None,
     new_course: Callable[..., Course] = Course,
 ) -> History:
-    graph, phases, histories = runner.graph, phases_for(runner, options), list[History]()
+    """Run the phases that `options` ask for, on X and Y or else on their own data."""
+    for name, function in ("callback", callback), ("progress", progress):
+        if function is not None and not callable(function):
+            raise Error(f"expected a function, not {show(function)}.", (name,))
+    phases, histories = phases_for(runner, options), list[History]()
     is_given = X is not None or Y is not None
-    data: Any = graph.spec.first_data()
+    data: Any = (X, Y) if is_given else runner.graph.spec.first_data()
     for number, phase in enumerate(phases):
-        data = (X, Y) if is_given else data if phase.data is None else phase.data
-        histories.append(History(phase.rule))
+        if phase.data is not None and not is_given:
+            data = phase.data
+        histories.append(history := History(phase.rule))
         with _inside(() if "rule" in options else ("train", number)), _undone_on_error(runner):
             if data is None:
                 raise Error("has no data. Give it `data`, or pass X and Y to `fit`.")
             with _inside(() if is_given else ("data",)):
                 dataset = _dataset(runner, phase, data, learn=True)
-            course = new_course(runner, phase, dataset.train, histories[-1], None, callback, progress)
+            course = new_course(runner, phase, dataset.train, history, None, callback, progress)
             course.label = phase.rule if len(phases) == 1 else f"{phase.rule} ({number + 1} of {len(phases)})"
-            _hold_out(course)
-            if graph.spec.trained and isinstance(phase, Supervised):
-                graph.spec.trained.rows = phase.rows if dataset.train.starts is None else "ticks"
-            try:
-                RULES[phase.rule](course)
-            except DivergedError as error:
-                course.restore(course.start)
-                raise _explained(course, error) from None
-            except KeyboardInterrupt:
-                course.stop("interrupted")
-                raise Interrupted(History.of(histories)) from None
+            _train(course)
+            if history.stopped == "interrupted":
+                raise Interrupted(History.of(histories))
             if not is_given and isinstance(phase, Supervised | Memorise | Kohonen):
-                course.history.scores = _scores(course, dataset)
-        if course.history.stopped == "callback":
+                history.scores = _scores(course, dataset)
+        if history.stopped == "callback":
             break
     return History.of(histories)
+
+
+def _train(course: Course) -> None:
+    phase, history, trained = course.phase, course.history, course.runner.graph.spec.trained
+    _hold_out(course)
+    if trained and isinstance(phase, Supervised):
+        trained.rows = phase.rows if course.train.starts is None else "ticks"
+        if phase.warmup and np.isnan(counted_targets(course.train, phase.warmup)).all():
+            raise Error("leaves no tick with a target. Lower it, or give more data.", ("warmup",))
+    try:
+        RULES[phase.rule](course)
+    except DivergedError as error:
+        course.restore(course.start)
+        raise _explained(course, error) from None
+    except KeyboardInterrupt:
+        course.stop("interrupted")
+        return
+    if isinstance(phase, Backprop | Delta) and _is_stuck(history) and (advice := _scaling_advice(course)):
+        history.reason += f" If that is not good enough, {advice}."
 
 
 @contextmanager
@@ -126,51 +140,50 @@ def _dataset(runner: Runner, phase: Any, data: Any, learn: bool) -> Dataset:
 
 
 def _hold_out(course: Course) -> None:
-    validation = getattr(course.phase, "validation", None)
+    runner, validation = course.runner, getattr(course.phase, "validation", None)
     with _inside(("validation",)):
         if isinstance(validation, float):
-            course.train, course.validation = split(
-                course.train, validation, course.runner.graph.spec.seed + 1
-            )
+            course.train, course.validation = split(course.train, validation, runner.graph.spec.seed + 1)
         elif validation is not None:
-            is_pair = (
-                isinstance(validation, list | tuple)
-                and isinstance(course.phase, Supervised)
-                and len(validation) == 2
-            )
-            data = tuple(validation) if is_pair and np.ndim(validation[0]) > 1 else validation
-            course.validation = _dataset(course.runner, course.phase, data, learn=False).train
+            course.validation = _dataset(runner, course.phase, validation, learn=False).train
 
 
 def _scores(course: Course, dataset: Dataset) -> dict[str, Score]:
     runner, phase, (train, test, classes) = course.runner, course.phase, dataset
     scores = {"train": score(runner, phase, train, classes)}
     if test is not None:
-        if (
-            train.starts is not None
-            and train.size == 1
-            and train.targets is not None
-            and test.targets is not None
-        ):
-            # The end of one sequence: the teacher, if any, leads up to it as in training.
+        is_one_sequence = train.starts is not None and train.size == 1
+        if is_one_sequence and train.targets is not None and test.targets is not None:
+            # The test is its end, to which the teacher, if any, leads up as in training.
             known = len(train.targets)
-            test = Samples(test.inputs, np.concatenate([train.targets, test.targets[known:]]), test.starts)
+            test = test._replace(targets=np.concatenate([train.targets, test.targets[known:]]))
             phase = phase.model_copy(update={"warmup": known})
         scores["test"] = score(runner, phase, test, classes)
     return scores
 
 
-def _explained(course: Course, error: Error) -> Error:
-    graph, remedies = (
-        course.runner.graph,
-        ["Lower the `rate`" + " or the `momentum`" * bool(getattr(course.phase, "momentum", 0))],
-    )
+def _is_stuck(history: History) -> bool:
+    """Whether the loss has not halved since the first tenth of a long training."""
+    losses = history.loss
+    return history.stopped != "goal" and len(losses) >= 20 and losses[-1] > losses[len(losses) // 10] / 2
+
+
+def _scaling_advice(course: Course) -> str | None:
+    """What to do about large inputs, if there are any."""
     largest = np.abs(course.train.inputs).max(initial=0)
-    if largest > 10 and not any(node.scaling for node in graph.nodes.values()):
-        remedies.append(f"or give the inputs, which reach {largest:.3g}, `scale: standard`")
-    if course.runner.plan.memory:
-        remedies.append("or weaken the loops")
+    if largest <= 10 or any(node.scaling or node.spec.tiles for node in course.runner.graph.node_list):
+        return None
+    return f"give the inputs, which reach {largest:.3g}, `scale: standard`"
+
+
+def _explained(course: Course, error: Error) -> Error:
+    remedies = [
+        "Lower the `rate`",
+        "lower the `momentum`" if getattr(course.phase, "momentum", 0) else None,
+        _scaling_advice(course),
+        "weaken the loops" if course.runner.plan.memory else None,
+    ]
     return Error(
         f"training diverged in epoch {course.history.epochs + 1}: {error} The steps are likely too large. "
-        f"{', '.join(remedies)}. The weights are as they were before this phase."
+        f"{', or '.join(filter(None, remedies))}. The weights are as they were before this phase."
     )

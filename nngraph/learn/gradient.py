@@ -1,17 +1,16 @@
-"""The loop that `perceptron`, `delta` and `backprop` share, and their default rate."""
+"""The loop that `perceptron`, `delta` and `backprop` share."""
 
 import numpy as np
 
 from nngraph.arrays import Ints
-from nngraph.data.samples import Samples
 from nngraph.engine import layout
+from nngraph.learn import rates
 from nngraph.learn.course import Course, DivergedError, default_epochs
-from nngraph.learn.descent import Descent, Steps
+from nngraph.learn.descent import Descent, Steps, mean_loss
 from nngraph.plan.plan import Plan
-from nngraph.spec import Schedule
 
-PROBES = 16
-"""Samples on which the default rate is judged."""
+UPDATES = 100_000
+"""The default length of plain gradient descent. Adam gets a tenth."""
 
 
 def any_smooth(plan: Plan, neurons: Ints) -> bool:
@@ -21,50 +20,32 @@ def any_smooth(plan: Plan, neurons: Ints) -> bool:
     return bool((plan.stages["activation"][stages] <= layout.SOFTMAX).any())
 
 
-def safe_rate(plan: Plan, samples: Samples, phase: object, steps: Steps) -> float:
-    """Half the rate at which one step would cancel the error of the touchiest of a few samples, at most 1.
-
-    That rate is 2 · loss / ‖gradient‖², so it follows the scale of the data and the length of a sequence.
-    """
-    steepest, moves = 0.5, steps.selection.moves[: len(plan.graph.values)]
-    probing = steps._replace(method=layout.GRADIENT, batch=1, emphasis=None, window=None)
-    for index in np.unique(np.linspace(0, samples.size - 1, PROBES).astype(int)):
-        sample = samples.take(np.array([index]))
-        if steps.window and sample.starts is not None:
-            end = min(len(sample.inputs), steps.window + getattr(phase, "warmup", 0))
-            sample = sample.rows(slice(end), np.array([0, end]))
-        loss, gradient = Descent(plan, sample, phase, probing).slope()
-        if loss > 0:
-            steepest = max(steepest, np.square(gradient[moves], dtype=float).sum() / (2 * loss))
-    return float(0.5 / steepest * (1 - steps.momentum))
-
-
 def descend(course: Course, steps: Steps, epochs: int | None = None, goal: float | None = None) -> None:
-    """Train by `steps`, with these defaults.
+    """Train by `steps`. Their rate, `epochs` and `goal` are defaults for the phase's."""
+    if course.phase.rate is not None:
+        steps = steps._replace(rate=course.phase.rate)
+    elif not steps.rate:
+        return _descend_at_a_chosen_rate(course, steps)
+    updates = UPDATES // 10 if steps.method == layout.ADAM else UPDATES
+    _run(course, steps, epochs or default_epochs(course, steps.batch, updates), goal)
 
-    With no rate from the phase or the rule, a safe one falls to a twentieth over the phase, and training
-    starts again more gently if it diverges all the same.
-    """
-    plan, phase = course.runner.plan, course.phase
-    epochs = epochs or default_epochs(course, steps.batch, 10_000 if steps.method == layout.ADAM else 100_000)
-    given = (steps.rate or None) if phase.rate is None else phase.rate
 
-    def measure(samples: Samples) -> float:
-        return Descent(plan, samples, phase).loss()
-
-    for caution in (1, 1 / 4, 1 / 16, 1 / 256):
-        course.begin(measure, epochs, goal)
-        if given is None:
-            top = caution * (
-                0.5 if steps.emphasis is not None else safe_rate(plan, course.train, phase, steps)
-            )
-        schedule = Schedule(start=top, end=top / 20, decay="linear") if given is None else given
-        session = Descent(
-            plan, course.train, phase, steps._replace(rate=schedule), epochs=course.epochs, goal=course.goal
-        )
+def _descend_at_a_chosen_rate(course: Course, steps: Steps) -> None:
+    """A lower rate gets more epochs. If training diverges all the same, it starts again more gently."""
+    usual = default_epochs(course, steps.batch, UPDATES)
+    trial = min(usual, usual if course.phase.epochs is None else course.phase.epochs) // 20
+    rate = rates.NORMALIZED if steps.emphasis is not None else rates.best_rate(course, steps, trial)
+    epochs = default_epochs(course, steps.batch, UPDATES * np.clip(0.01 / max(rate, 1e-9), 1, 10))
+    for caution in (1, 1 / 4, 1 / 16):
         try:
-            return course.iterate(session, session.cost)
+            return _run(course, steps._replace(rate=rates.falling(caution * rate)), epochs)
         except DivergedError:
-            if given is not None or caution < 0.01:
-                raise
             course.restore(course.start)
+    _run(course, steps._replace(rate=rates.falling(rate / 256)), epochs)
+
+
+def _run(course: Course, steps: Steps, epochs: int, goal: float | None = None) -> None:
+    plan, phase = course.runner.plan, course.phase
+    course.begin(lambda samples: mean_loss(plan, samples, phase), epochs, goal)
+    session = Descent(plan, course.train, phase, steps, epochs=course.epochs, goal=course.goal)
+    course.iterate(session, session.cost)

@@ -8,7 +8,7 @@ from nngraph.engine import layout
 from nngraph.errors import Error
 from nngraph.graph.grids import positions
 from nngraph.graph.model import Node
-from nngraph.learn.course import Course, default_epochs
+from nngraph.learn.course import RUNAWAY, Course, DivergedError, default_epochs
 from nngraph.learn.selection import Selection, marked, select, trained_edges
 from nngraph.learn.session import Session, batch_size
 from nngraph.plan.plan import Plan
@@ -65,6 +65,11 @@ class Competition(Session):
         )
 
 
+def competes(node: Node) -> bool:
+    """Whether this node can be a map."""
+    return node.spec.activation == "winner" or node.spec.combine == "distance"
+
+
 def _is_dense(plan: Plan, stage: int) -> bool:
     blocks = plan.blocks[(plan.blocks["stage"] == stage) & (plan.blocks["delay"] == 0)]
     return bool((blocks["kind"] == layout.DENSE).all())
@@ -75,7 +80,7 @@ def _map(plan: Plan, phase: Kohonen) -> tuple[Node, Selection]:
     graph, found = plan.graph, []
     edges = trained_edges(graph, phase.edges)
     for node in graph.nodes.values():
-        if node.spec.activation == "winner" or node.spec.combine == "distance":
+        if competes(node):
             is_own = marked(graph, np.arange(node.start, node.stop))
             feeding = [edge for edge in edges if not is_own[edge.sources].any()]
             if (selection := select(graph, feeding, is_own, thresholds=False)).edges:
@@ -87,7 +92,12 @@ def _map(plan: Plan, phase: Kohonen) -> tuple[Node, Selection]:
     if len(found) > 1:
         names = " and ".join(repr(node.name) for node, _ in found[:2])
         raise Error(f"both {names} could be the map. Give each its own phase, and name its `edges`.")
-    [(node, selection)] = found
+    _check_reach(plan, *found[0])
+    return found[0]
+
+
+def _check_reach(plan: Plan, node: Node, selection: Selection) -> None:
+    """A sample must reach all of the map at once, in one tick."""
     stages = np.unique(plan.stage_of[plan.row[node.start : node.stop]])
     if len(stages) > 1 or stages[0] < 0 or plan.stages["size"][stages[0]] != node.size:
         raise Error(f"the neurons of {node.name!r} must compete together. Feed them all from the same depth.")
@@ -98,21 +108,23 @@ def _map(plan: Plan, phase: Kohonen) -> tuple[Node, Selection]:
         or any(edge.delay for edge in selection.edges)
     ):
         raise Error(f"a sample must reach {node.name!r} in one tick. Remove the delays and memory before it.")
-    return node, selection
 
 
 def quantisation_error(plan: Plan, samples: Samples, phase: Kohonen) -> float:
     """The mean distance from a sample to its best match."""
-    return Competition(plan, samples, phase).loss()
+    return Competition(plan, samples._replace(starts=None), phase).loss()
 
 
 def train(course: Course) -> None:
     plan, phase = course.runner.plan, course.phase
-    if course.train.starts is not None:
-        course.train = course.train._replace(starts=None)
+    course.train = course.train._replace(starts=None)
     batch = batch_size(phase, course.train)
     updates = max(10_000, 500 * _map(plan.without(compact=True), phase)[0].size) // batch
     epochs = 50 if phase.batch == "all" else default_epochs(course, batch, updates, least=2)
-    course.begin(lambda samples: quantisation_error(plan, samples._replace(starts=None), phase), epochs)
+    course.begin(lambda samples: quantisation_error(plan, samples, phase), epochs)
     session = Competition(plan, course.train, phase, course.epochs, course.goal)
     course.iterate(session, session.cost)
+    # The loss sees only the best matches, so it misses the neurons that a Mexican hat drives off.
+    extent = 1 + float(np.abs(course.start).max()) + float(np.abs(course.train.inputs).max())
+    if (largest := float(np.abs(plan.graph.values).max())) > RUNAWAY * extent:
+        raise DivergedError(f"a weight grew to {largest:.1e}.")

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nngraph.arrays import Floats, Ints, grouped
-from nngraph.data.levels import fed, levels
+from nngraph.data.levels import fed, levels, nodes_of
+from nngraph.data.samples import Samples
 from nngraph.errors import Error, counted
-from nngraph.graph.model import Graph, connections
+from nngraph.graph.model import Edge, Graph, connections
 from nngraph.learn.course import Course
 from nngraph.learn.selection import marked, trained_edges
 
@@ -49,9 +50,8 @@ def pseudo_inverse(x: Floats, wiring: Wiring) -> Floats:
     """W = X⁺X, the projection onto the patterns. On sparse wiring each neuron solves for itself."""
     source, target = wiring
     sources, targets = (np.flatnonzero(np.bincount(side)) for side in wiring)
-    if np.count_nonzero(source != target) == len(sources) * len(targets) - len(
-        np.intersect1d(sources, targets)
-    ):
+    possible = len(sources) * len(targets) - len(np.intersect1d(sources, targets))
+    if np.count_nonzero(source != target) == possible:
         inverse = np.zeros_like(x)
         inverse[:, sources] = np.linalg.pinv(x[:, sources]).T
         return wiring.sums(inverse, x)
@@ -66,49 +66,64 @@ RULES: dict[str, Callable[[Floats, Wiring], Floats]] = {
 }
 
 
+@np.errstate(over="ignore", invalid="ignore")  # overflow is looked for at the end
 def train(course: Course) -> None:
-    graph, (inputs, targets, _) = course.runner.graph, course.train
-    neurons = fed(graph) if targets is None else np.concatenate([fed(graph), graph.outputs])
-    patterns = (inputs if targets is None else np.hstack([inputs, targets])).astype(float)
-    if np.isnan(patterns).any():
-        raise Error("a pattern has a value missing. Give every one.", ("data",))
-    for node in graph.nodes.values():
-        if node.scaling:
-            own = (neurons >= node.start) & (neurons < node.stop)
-            centre, spread = (part[neurons[own] - node.start] for part in node.scaling)
-            patterns[:, own] = (patterns[:, own] - centre) / spread
+    graph = course.runner.graph
+    neurons, patterns = _patterns(graph, course.train)
     low, high, is_bounded = levels(graph, neurons)
     is_unipolar = is_bounded & (low == 0) & (high == 1)
-
     edges = trained_edges(graph, course.phase.edges)
-    source, target, slot, _ = connections(edges)
-    column = np.full(graph.size, -1, np.int32)
-    column[neurons] = np.arange(len(neurons))
-    is_known = (column[source] >= 0) & (column[target] >= 0) & ~marked(graph, graph.inputs)[target]
-    if not is_known.any():
-        raise Error(
-            "no trainable edge joins two neurons that the patterns give values to: the inputs and outputs."
-        )
-    if not is_known.all():
-        source, target, slot = source[is_known], target[is_known], slot[is_known]
-    weights = RULES[course.phase.rule](
-        np.where(is_unipolar, 2 * patterns - 1, patterns), Wiring(column[source], column[target])
-    )
-    if any(edge.shares is not None for edge in edges):  # a shared weight takes the mean of its connections
-        weights = np.bincount(slot, weights)[slot] / np.bincount(slot)[slot]
-    with np.errstate(over="ignore"):
-        graph.values[slot] = weights
-    for edge in edges:
-        if edge.spec.bounds is not None:
-            edge.weights.clip(*np.array(edge.spec.bounds), out=edge.weights)
+    wiring, slots = _wiring(graph, edges, neurons)
+    weights = RULES[course.phase.rule](np.where(is_unipolar, 2 * patterns - 1, patterns), wiring)
+    _write(graph, edges, slots, weights)
     if is_unipolar.any():
-        _centre(graph, np.intersect1d(graph.learning_thresholds(edges), target), neurons[is_unipolar])
+        entered = np.intersect1d(graph.learning_thresholds(edges), neurons[wiring.target])
+        _centre(graph, entered, neurons[is_unipolar])
     if not np.isfinite(graph.values).all():
         course.restore(course.start)
         raise Error("the patterns are too large to store. Give values of ±1, or 0 and 1.", ("data",))
     if graph.spec.trained and not len(graph.inputs):
-        graph.spec.trained.patterns = inputs.copy()
+        graph.spec.trained.patterns = course.train.inputs.copy()
     course.solved(f"Stored {counted(len(patterns), 'pattern')}.")
+
+
+def _patterns(graph: Graph, samples: Samples) -> tuple[Ints, Floats]:
+    """The neurons that the data gives values to, and a row of those for each pattern, scaled."""
+    inputs, targets, _ = samples
+    neurons = fed(graph) if targets is None else np.concatenate([fed(graph), graph.outputs])
+    patterns = (inputs if targets is None else np.hstack([inputs, targets])).astype(float)
+    if np.isnan(patterns).any():
+        raise Error("a pattern has a value missing. Give every one.", ("data",))
+    for node, columns in nodes_of(graph, neurons):
+        if node.scaling:
+            centre, spread = (part[neurons[columns] - node.start] for part in node.scaling)
+            patterns[:, columns] = (patterns[:, columns] - centre) / spread
+    return neurons, patterns
+
+
+def _wiring(graph: Graph, edges: list[Edge], neurons: Ints) -> tuple[Wiring, Ints]:
+    """The connections among these neurons, but for those into inputs, and the slots of their weights."""
+    source, target, slots, _ = connections(edges)
+    column = np.full(graph.size, -1, np.int32)
+    column[neurons] = np.arange(len(neurons))
+    wiring = Wiring(column[source], column[target])
+    is_known = (wiring.source >= 0) & (wiring.target >= 0) & ~marked(graph, graph.inputs)[target]
+    if not is_known.any():
+        raise Error(
+            "no trainable edge joins two neurons that the patterns give values to: the inputs and outputs."
+        )
+    if is_known.all():
+        return wiring, slots
+    return Wiring(wiring.source[is_known], wiring.target[is_known]), slots[is_known]
+
+
+def _write(graph: Graph, edges: list[Edge], slots: Ints, weights: Floats) -> None:
+    if any(edge.shares is not None for edge in edges):  # a shared weight takes the mean of its connections
+        weights = np.bincount(slots, weights)[slots] / np.bincount(slots)[slots]
+    graph.values[slots] = weights
+    for edge in edges:
+        if edge.spec.bounds is not None:
+            edge.weights.clip(*np.array(edge.spec.bounds), out=edge.weights)
 
 
 def _centre(graph: Graph, neurons: Ints, unipolar: Ints) -> None:

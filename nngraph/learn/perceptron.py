@@ -30,11 +30,10 @@ def steps(runner: Runner, phase: Perceptron, samples: Samples) -> Steps:
 
 def train(course: Course) -> None:
     descend(course, steps(course.runner, course.phase, course.train), epochs=1000, goal=0.0)
-    history = course.history
+    history, epochs = course.history, counted(course.history.epochs, "epoch")
     if course.goal == 0 and history.stopped == "goal":
-        history.reason = f"No sample is wrong after {counted(history.epochs, 'epoch')}."
+        history.reason = f"No sample is wrong after {epochs}."
     elif course.goal == 0 and history.missed:
         history.reason = (
-            f"Failed: some samples are still wrong after {history.epochs:,} epochs. "
-            "The classes may not be linearly separable."
+            f"Failed: some samples are still wrong after {epochs}. The classes may not be linearly separable."
         )

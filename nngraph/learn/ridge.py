@@ -1,18 +1,20 @@
 """Ridge regression: the weights into linear outputs with the least Σ error² + penalty · Σw²."""
 
 from collections import defaultdict
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from nngraph.arrays import Floats, Ints
 from nngraph.engine import layout
-from nngraph.errors import Error
+from nngraph.errors import Error, counted
 from nngraph.graph.model import connections
 from nngraph.graph.references import node_of
 from nngraph.learn.course import Course
 from nngraph.learn.delta import into_outputs
-from nngraph.learn.selection import marked, ranges
+from nngraph.learn.scores import counted_targets
+from nngraph.learn.selection import Selection, marked, ranges
 from nngraph.running.job import allocate
 
 
@@ -30,7 +32,6 @@ class _Readout(NamedTuple):
 
 def train(course: Course) -> None:
     graph, phase, samples = course.runner.graph, course.phase, course.train
-    assert samples.targets is not None
     selection = into_outputs(graph, phase)
     source, target, slot, delay = connections(selection.edges)
     is_trained = marked(graph, graph.outputs)[target] & ~marked(graph, graph.inputs)[target]
@@ -45,28 +46,30 @@ def train(course: Course) -> None:
         seen = course.runner.observe(samples, neurons, lags, phase.teacher)
     finally:
         course.restore(course.start)
-    wanted = samples.targets - seen[:, len(keys) :].astype(float)
-    if samples.starts is not None:
-        wanted[
-            np.arange(len(wanted)) - samples.starts[:-1].repeat(np.diff(samples.starts)) < phase.warmup
-        ] = np.nan
+    wanted = counted_targets(samples, phase.warmup) - seen[:, len(keys) :].astype(float)
 
     readouts = []
     for position, neuron in enumerate(graph.outputs):
         if (own := target == neuron).any() and not np.isnan(wanted[:, position]).all():
             threshold = graph.threshold_slots[neuron]
-            moves = threshold if selection.moves[threshold] else None
-            readouts.append(_Readout(column[own], slot[own], moves, wanted[:, position], gains[neuron]))
+            free = threshold if selection.moves[threshold] else None
+            readouts.append(_Readout(column[own], slot[own], free, wanted[:, position], gains[neuron]))
     if not readouts:
-        raise Error("leaves no tick with a target. Lower it, or give more data.", ("warmup",))
-    if any(edge.shares is not None or edge.spec.bounds is not None for edge in selection.edges):
-        _solve_together(course, seen, readouts, ranges(selection))
-    else:
-        _solve_apart(course, seen, readouts)
-    if not np.isfinite(graph.values).all():
-        course.restore(course.start)
-        raise Error("the weights overflowed. Raise `penalty`, or scale the data.")
-    course.solved(f"Solved for {np.count_nonzero(selection.moves):,} values by least squares.")
+        raise Error("none of the outputs that these edges enter has a target. Give one, or choose others.")
+    _solve(course, seen, readouts, selection)
+    course.solved(f"Solved for {counted(int(selection.moves.sum()), 'value')} by least squares.")
+
+
+def _solve(course: Course, seen: Floats, readouts: list[_Readout], selection: Selection) -> None:
+    with suppress(FloatingPointError), np.errstate(over="raise", invalid="raise"):
+        if any(edge.shares is not None or edge.spec.bounds is not None for edge in selection.edges):
+            _solve_together(course, seen, readouts, ranges(selection))
+        else:
+            _solve_apart(course, seen, readouts)
+        if np.isfinite(course.runner.graph.values).all():
+            return
+    course.restore(course.start)
+    raise Error("the weights overflowed. Raise `penalty`, or scale the data.")
 
 
 def _check(course: Course, outputs: Ints) -> Floats:
@@ -101,12 +104,8 @@ def _solve_apart(course: Course, seen: Floats, readouts: list[_Readout]) -> None
     """Outputs that read the same columns in the same rows share one factorisation."""
     values, groups = course.runner.graph.values, defaultdict(list)
     for readout in readouts:
-        groups[
-            readout.columns.tobytes(),
-            np.isnan(readout.wanted).tobytes(),
-            readout.threshold is None,
-            readout.gain,
-        ].append(readout)
+        reads = readout.columns.tobytes(), np.isnan(readout.wanted).tobytes()
+        groups[*reads, readout.threshold is None, readout.gain].append(readout)
     for group in groups.values():
         columns, _, threshold, wanted, gain = group[0]
         rows = ~np.isnan(wanted)

@@ -11,13 +11,14 @@ from nngraph.data.samples import Dataset, Samples
 from nngraph.engine import layout
 from nngraph.errors import Error
 from nngraph.graph.model import Graph
+from nngraph.graph.references import node_of
 from nngraph.learn.course import DivergedError
 from nngraph.learn.descent import Descent, Steps
 from nngraph.learn.history import Score
-from nngraph.learn.kohonen import quantisation_error
+from nngraph.learn.kohonen import competes, quantisation_error
 from nngraph.learn.selection import Selection
 from nngraph.running.runner import Runner
-from nngraph.spec import validate
+from nngraph.spec import Trained, validate
 from nngraph.spec.phases import Backprop, Kohonen, Memorise, Supervised
 
 OVERFLOW = "a value overflowed on this data. Scale the data or the weights down."
@@ -35,36 +36,57 @@ def supervised_data(runner: Runner, phase: Supervised, data: Any, learn: bool) -
     return dataset
 
 
+def counted_targets(samples: Samples, warmup: int) -> Floats:
+    """The targets, with NaN for the first `warmup` ticks of each sequence."""
+    targets, starts = samples.targets, samples.starts
+    assert targets is not None
+    if starts is None or not warmup:
+        return targets
+    tick = np.arange(len(targets)) - starts[:-1].repeat(np.diff(starts))
+    return np.where(tick[:, None] < warmup, np.nan, targets)
+
+
 def score(runner: Runner, phase: Any, samples: Samples, names: list[str] | None = None) -> Score:
     """The score on these samples, by the measure that suits the phase."""
-    graph = runner.graph
     if isinstance(phase, Kohonen):
-        return Score(quantisation_error(runner.plan, samples._replace(starts=None), phase))
+        return Score(quantisation_error(runner.plan, samples, phase))
     if isinstance(phase, Memorise):
-        wanted = samples.inputs if samples.targets is None else samples.targets
-        ticks = None if len(graph.inputs) else 1
-        outputs = runner.run(samples.inputs, ticks, temperature=0).outputs
-        errors = outputs - wanted if outputs.shape == wanted.shape else np.full(wanted.shape, np.nan)
-        is_stable = (np.abs(errors) < 0.5).all(axis=1)
-        return Score(float(np.square(errors).sum(axis=1).mean() / 2), float(is_stable.mean()))
+        return _stability(runner, samples)
     session = Descent(runner.plan, samples, phase, keeps_outputs=True)
     try:
         loss = session.loss()
     except DivergedError:
         raise Error(OVERFLOW) from None
-    outputs, targets = session.outputs, samples.targets
-    assert targets is not None
-    if samples.starts is not None and phase.warmup:
-        counts = np.arange(len(targets)) - samples.starts[:-1].repeat(np.diff(samples.starts)) >= phase.warmup
-        outputs, targets = outputs[counts], targets[counts]
+    outputs, targets = session.outputs, counted_targets(samples, phase.warmup)
     errors = (outputs - targets)[~np.isnan(targets)]
     rmse = float(np.sqrt(np.square(errors, dtype=float).mean())) if len(errors) else None
     is_given = ~np.isnan(targets).any(axis=1)
     if not names or not is_given.any():
         return Score(loss, rmse=rmse)
-    true, given = (classes.decide(graph, values[is_given]) for values in (targets, outputs))
+    true, given = (classes.decide(runner.graph, values[is_given]) for values in (targets, outputs))
     confusion = np.bincount(true * len(names) + given, minlength=len(names) ** 2).reshape(len(names), -1)
     return Score(loss, float(np.mean(true == given)), confusion, names, rmse)
+
+
+def _stability(runner: Runner, samples: Samples) -> Score:
+    """How near a memory stays to its patterns, and the share that it gives back unchanged."""
+    wanted = samples.inputs if samples.targets is None else samples.targets
+    ticks = None if len(runner.graph.inputs) else 1
+    outputs = runner.run(samples.inputs, ticks, temperature=0).outputs
+    errors = outputs - wanted if outputs.shape == wanted.shape else np.full(wanted.shape, np.nan)
+    is_stable = (np.abs(errors) < 0.5).all(axis=1)
+    return Score(float(np.square(errors).sum(axis=1).mean() / 2), float(is_stable.mean()))
+
+
+def _last_phase(graph: Graph) -> Any:
+    """The spec's last phase or, if it has none, the unsupervised one that suits its wiring."""
+    if graph.spec.train:
+        return graph.spec.train[-1]
+    trained = graph.spec.trained or Trained()
+    if trained.patterns is not None:
+        return Memorise(rule="hebb")
+    is_map = competes(node_of(graph, graph.outputs[0])) and not trained.classes
+    return Kohonen(rule="kohonen") if is_map else None
 
 
 def _as_run(graph: Graph, options: dict[str, Any]) -> Backprop:
@@ -77,7 +99,7 @@ def _as_run(graph: Graph, options: dict[str, Any]) -> Backprop:
 
 def evaluate(runner: Runner, X: Any, Y: Any, options: dict[str, Any]) -> Score:
     graph = runner.graph
-    last = graph.spec.train[-1] if graph.spec.train else None
+    last = _last_phase(graph)
     if Y is None and isinstance(last, Kohonen | Memorise):
         targets: Any = "optional" if isinstance(last, Memorise) and len(graph.inputs) else "none"
         return score(runner, last, prepare(graph, (X, None), targets=targets, learn=False).train)

@@ -6,7 +6,7 @@ import numpy as np
 
 from nngraph.arrays import Floats
 from nngraph.learn.course import Course, DivergedError
-from nngraph.learn.descent import Descent, Steps
+from nngraph.learn.descent import Descent, Steps, mean_loss
 from nngraph.learn.selection import ranges
 
 
@@ -15,21 +15,16 @@ class _Landscape:
 
     def __init__(self, course: Course, steps: Steps, epochs: int) -> None:
         plan, phase, self._graph = course.runner.plan, course.phase, course.runner.graph
-        self._slopes, self._heights = (
-            Descent(plan, course.train, phase, steps),
-            Descent(plan, course.train, phase),
-        )
+        self._slopes = Descent(plan, course.train, phase, steps)
+        self._heights = Descent(plan, course.train, phase)
         self._moves = np.flatnonzero(steps.selection.moves)
         table = ranges(steps.selection)
         self.low, self.high = (table[end].repeat(table["stop"] - table["start"]) for end in ("low", "high"))
         self.here = self._graph.values[self._moves].astype(float).clip(self.low, self.high)
         """The last point that was accepted."""
-        course.begin(
-            lambda samples: Descent(plan, samples, phase).loss(), epochs * (1 if phase.goal is None else 20)
-        )
-        self._wall = 1e6 * (
-            1 + self._heights.loss()
-        )  # what an overflow counts as, so that the search turns back
+        course.begin(lambda samples: mean_loss(plan, samples, phase), epochs)
+        self._wall = 1e6 * (1 + self._heights.loss())
+        """What an overflow counts as, so that the search turns back."""
 
     def go(self, point: Floats) -> None:
         with np.errstate(over="ignore"):

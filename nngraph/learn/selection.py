@@ -103,10 +103,8 @@ def route(plan: Plan, selection: Selection, passes: bool) -> Route:
     is_visited, block_passes = stage_learns.copy(), np.zeros(len(blocks), bool)
     is_visited[blocks["stage"][block_learns]] = True
     if passes:  # to every row from the first that learning can reach
-        first, starts = (
-            stages["start"][is_visited].min(initial=len(plan.neurons)),
-            stages["start"][blocks["stage"]],
-        )
+        first = stages["start"][is_visited].min(initial=len(plan.neurons))
+        starts = stages["start"][blocks["stage"]]
         while (earlier := starts[blocks["last_source"] >= first].min(initial=first)) < first:
             first = earlier
         is_visited = (stages["start"] >= first) & (stages["activation"] != layout.TILES)

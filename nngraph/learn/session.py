@@ -45,9 +45,7 @@ class Session:
         plan, spec = self.plan, self.graph.spec
         schedules = [timetable(heat, spec.dynamics.max_ticks) for heat in plan.schedules]
         schedules += [timetable(value, updates) for value in own]
-        flags, copies = (
-            self._route[:2] if self._route else (np.zeros(len(plan.stages) + len(plan.blocks)), NO_RANGES)
-        )
+        flags, copies, _ = self._route or (np.zeros(len(plan.stages) + len(plan.blocks)), NO_RANGES, False)
         self.job = Job(
             plan,
             lanes,

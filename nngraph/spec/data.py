@@ -20,7 +20,7 @@ from nngraph.spec.fields import Model
 
 def _array(value: Any) -> Any:
     if isinstance(value, list | tuple) or hasattr(value, "__array__"):
-        return value
+        return list(value) if isinstance(value, tuple) else value
     raise ValueError(
         "expected a list of rows, such as [[0, 1], [1, 0]]. To choose columns, give a `file` too"
     )

@@ -53,6 +53,12 @@ class Model(BaseModel):
                 raise
             raise Error(explain(error, value, cls)) from None
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        fields = type(self).model_fields
+        if name not in fields and not name.startswith("_") and not hasattr(type(self), name):
+            raise Error([unknown_key(name, list(fields), (name,))])
+        super().__setattr__(name, value)
+
     def __eq__(self, other: object) -> bool:
         # Dumping turns arrays into lists, which compare as a whole.
         return isinstance(other, type(self)) and self.model_dump() == other.model_dump()
@@ -142,6 +148,7 @@ class Schedule(Model):
     steps: int | None = Field(
         None,
         ge=1,
+        lt=2**62,
         description="The steps it takes, after which it stays at `end`. Default: the phase or run.",
     )
 

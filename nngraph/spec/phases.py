@@ -1,10 +1,11 @@
 """The phases of a spec's ``train`` list: one model for each learning rule."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from nngraph.spec.data import Data
+from nngraph import limits
+from nngraph.spec.data import Data, names_files
 from nngraph.spec.fields import Model, Scheduled
 
 
@@ -28,14 +29,25 @@ class Supervised(Rule):
     teacher: bool = Field(
         False, description="Whether the outputs feed back the target instead of their value."
     )
-    warmup: int = Field(0, ge=0, description="Ticks at the start of each sequence whose targets are ignored.")
+    warmup: int = Field(
+        0, ge=0, le=limits.TICKS, description="Ticks at the start of each sequence whose targets are ignored."
+    )
+
+    @field_validator("data", "validation", mode="before", check_fields=False)
+    @classmethod
+    def _pair_as_inline(cls, value: Any) -> Any:
+        """From Python, ``(X, Y)`` gives inputs and targets."""
+        is_pair = isinstance(value, tuple) and len(value) == 2 and not names_files(value)
+        return {"inputs": value[0], "targets": value[1]} if is_pair else value
 
 
 class Iterative(Rule):
     """A rule that goes over the data many times."""
 
     rate: Scheduled | None = Field(None, description="The learning rate. Default: chosen by the rule.")
-    epochs: int | None = Field(None, ge=0, description="The most passes over the data. Default: by the rule.")
+    epochs: int | None = Field(
+        None, ge=0, le=limits.TICKS, description="The most passes over the data. Default: by the rule."
+    )
     goal: float | None = Field(None, ge=0, description="Stop when the mean loss has fallen to this.")
     batch: Annotated[int, Field(ge=1)] | Literal["all"] | None = Field(
         None, description="Samples in each update. Default: 1, which is online; 32 for `adam`."

@@ -202,3 +202,77 @@ def test_a_memory_is_scored_by_its_stable_patterns():
         for rule in ("hebb", "pseudo_inverse")
     }
     assert stable["hebb"] < 0.5 and stable["pseudo_inverse"] == 1
+
+
+@pytest.mark.parametrize("hidden", ["tanh", "relu"])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_default_rate_allows_for_weights_that_must_grow(hidden, seed):
+    net, x = perceptrons(1, 10, 1, hidden=hidden, seed=seed), np.linspace(0, 10, 100)
+    net.fit(x, x**2, rule="backprop")
+    assert net.evaluate(x, x**2).rmse < 0.5 * np.std(x**2)
+
+
+def test_a_low_default_rate_gets_the_epochs_to_find_a_threshold():
+    net, celsius = perceptrons(1, 1), np.linspace(0, 100, 100)
+    net.fit(celsius, 1.8 * celsius + 32, rule="delta")
+    assert net([0]) == pytest.approx(32, abs=1)
+
+
+def test_saturating_inputs_are_named_when_the_loss_hardly_falls():
+    raw, scaled = (perceptrons(2, 4, 1, scale=scale) for scale in (None, "standard"))
+    assert "scale: standard" in raw.fit(X + 1000, CURVE, rule="backprop", optimizer="adam").reason
+    assert "scale" not in scaled.fit(X + 1000, CURVE, rule="backprop").reason
+
+
+def a_map():
+    nodes = {"x": {"size": 2}, "y": {"shape": [6, 6], "combine": "distance", "activation": "winner"}}
+    return network(nodes, ("x", "y"))
+
+
+@pytest.mark.parametrize("batch", [1, "all"])
+@pytest.mark.parametrize("neighborhood", ["gaussian", "bubble", "mexican_hat"])
+def test_every_neighbourhood_spreads_a_map_over_the_data(neighborhood, batch):
+    net = a_map()
+    net.fit(X, rule="kohonen", neighborhood=neighborhood, batch=batch)
+    nearest = np.linalg.norm(X[:, None] - net.weights("x", "y").T, axis=2).min(axis=1).mean()
+    assert net.evaluate(X).loss == pytest.approx(nearest) and nearest < 0.15
+
+
+def test_neurons_driven_off_a_map_are_divergence():
+    with pytest.raises(nngraph.Error, match="diverged"):
+        a_map().fit(X[:1], rule="kohonen", neighborhood="mexican_hat", radius=1, rate=1, epochs=2000)
+
+
+def test_a_memory_is_evaluated_without_a_phase_in_its_spec():
+    net, patterns = memory(4), ((1, 1, -1, -1), (1, -1, 1, -1))
+    assert net.fit(rule="hebb", data=patterns).reason == "Stored 2 patterns."
+    assert net.evaluate(patterns).accuracy == 1
+
+
+def test_validation_takes_a_pair_of_ragged_sequences():
+    net, sequences = line(delay=1), [X[:3, :1], X[3:8, :1]]
+    history = net.fit(sequences, sequences, rule="backprop", validation=(sequences, sequences), epochs=2)
+    assert history.validation[-1] == net.evaluate(sequences, sequences).loss
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"rule": "backprop", "callback": 3}, "callback: expected a function"),
+        ({"rule": "backprop", "epochs": 10**30}, "epochs"),
+        ({"rule": "backprop", "rate": {"start": 1, "end": 1, "steps": 10**30}}, "steps"),
+        ({"rule": "backprop", "rows": "ticks", "warmup": 120}, "warmup: leaves no tick"),
+        ({"rule": "ridge", "rows": "ticks", "warmup": 120}, "warmup: leaves no tick"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(options, words):
+    with pytest.raises(nngraph.Error, match=words):
+        perceptrons(2, 1).fit(X, CURVE, **options)
+
+
+@pytest.mark.parametrize("rule", ["ridge", "hebb"])
+def test_a_closed_form_that_overflows_changes_nothing(rule):
+    net = line(0.5, inputs=2)
+    with pytest.raises(nngraph.Error, match=r"overflowed|too large"):
+        net.fit(1e200 * X, 1e200 * CURVE, rule=rule)
+    assert_array_equal(net.parameters, [0.5, 0.5, 0])

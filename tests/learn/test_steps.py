@@ -209,7 +209,7 @@ def som(connect="all", **node):
 NEIGHBORHOODS = {
     "gaussian": lambda d: np.exp(-(d**2) / 2),
     "bubble": lambda d: d <= 1 + 1e-9,
-    "mexican_hat": lambda d: (1 - d**2) * np.exp(-(d**2) / 2),
+    "mexican_hat": lambda d: (1 - d**2 / 4) * np.exp(-(d**2) / 2),
 }
 
 

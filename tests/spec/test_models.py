@@ -118,3 +118,8 @@ def test_the_schema_describes_every_field_as_users_write_it():
         assert model["additionalProperties"] is False
         assert all(field["description"] for field in model["properties"].values())
     assert schema["$defs"]["EdgeSpec"]["required"] == ["from", "to"]
+
+
+def test_editing_a_misspelt_field_suggests_the_right_one():
+    with pytest.raises(Error, match="Did you mean 'activation'"):
+        NodeSpec().activaton = "tanh"
