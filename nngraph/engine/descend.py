@@ -250,8 +250,6 @@ def _backward(m: Machine, lesson: Lesson, g: Span, first: int, last: int, goes_o
     spoils = goes_on and (on(m, m.head.loops) or on(m, m.job.teacher))  # going back rewrites the frames
     if spoils:
         keep_snapshot(m, job.now, False)
-    if m.depth:
-        fill(gradient_frame(m, 0, 0), (m.depth + 1) * 2 * m.head.pitch * lanes, 0.0)
     now = job.now
     for done in upto(last - first):
         t = last - 1 - done
@@ -264,5 +262,7 @@ def _backward(m: Machine, lesson: Lesson, g: Span, first: int, last: int, goes_o
                 gx[place] += errors[j * lanes + lane]
         tick.backward(m, g, now, t)
         now = now - 1 if now else m.frames - 1
+    for delay in upto(min(m.depth, job.reach)):  # drop what went back past the window's start
+        fill(gradient_frame(m, first, delay + 1), 2 * m.head.pitch * lanes, 0.0)
     if spoils:
         keep_snapshot(m, job.now, True)

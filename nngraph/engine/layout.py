@@ -80,9 +80,10 @@ BLOCK = _record(
     " stage extent last_source",  # for choosing what learns: `extent` is how many addresses it spans
 )
 
-LANE_COLUMNS = 6
-SAMPLE, CLOCK, END, VERDICT, PLACE, KEY = range(LANE_COLUMNS)
-"""The lane table: each lane's sample, its ticks before this call, its last tick, status, data and noise."""
+LANE_COLUMNS = 7
+SAMPLE, CLOCK, END, VERDICT, PLACE, KEY, DIFFERS = range(LANE_COLUMNS)
+"""The lane table: each lane's sample, its ticks before this call, its last tick, its status, the place of its
+data, the key to its noise, and the layer in which it last differed from the snapshot."""
 
 AXIS = _record("row delay resolution stride")  # one input of a tiling
 
@@ -120,6 +121,7 @@ JOB = _record(
     " start reports keep_state every_tick watched lagged clamps clamp_step teacher_start state_step"
     # Learning.
     " method batch shuffle samples window warmup straight emphasis_step emit own_ranges copy_ranges epochs"
+    " reach"  # how many ticks back an error can pass
     " readout"  # whether only a linear readout of tiles learns, online and in place
     " carry"  # whether the next sample goes on from the state that the last one left
     " map_stage axes neighborhood normalize"

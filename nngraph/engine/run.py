@@ -55,7 +55,7 @@ def run(
             samples[lane] = sample = tile + min(lane, count - 1)
             ends[lane], verdicts[lane] = ticks if lane < count else 0, LIMIT
             column(m, CLOCK)[lane] = whole(report)[2 * sample] if m.job.start == layout.RESUMED else 0
-            column(m, PLACE)[lane] = sample * size
+            column(m, PLACE)[lane], column(m, layout.DIFFERS)[lane] = sample * size, 0
             for k in upto(m.job.clamps):
                 part(m.work, m.job.seen, m.job.turned)[k * lanes + lane] = whole(given)[
                     sample * m.job.clamp_step + k

@@ -135,11 +135,13 @@ def has_settled(m: Machine, lane: int) -> bool:
 @inline
 def repeats(m: Machine, now: int, lane: int) -> bool:
     """Whether a lane's state is exactly the snapshot's."""
-    size = m.head.rows * m.lanes
-    for index in upto(kept_count(m)):
+    size, differs = m.head.rows * m.lanes, column(m, layout.DIFFERS)
+    for tried in upto(kept_count(m)):  # from the last difference, which spares a long, quiet delay line
+        index = (differs[lane] + tried) % kept_count(m)
         saved, live = m.work + (m.job.snapshot + index * size), kept(m, now, index)
         for i in upto(lane, size, m.lanes):
             if saved[i] != live[i]:
+                differs[lane] = index
                 return False
     return True
 

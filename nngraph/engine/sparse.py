@@ -2,9 +2,10 @@
 
 from nngraph.engine.compiler import inline, kernel
 from nngraph.engine.counting import upto
-from nngraph.engine.machine import Record, Span
+from nngraph.engine.layout import LEARNS, PASSES
+from nngraph.engine.machine import Pack, Record, Span
 from nngraph.engine.packs import total
-from nngraph.engine.spans import load2, load4, splat, store, width
+from nngraph.engine.spans import load2, load4, load_like, splat, store, width
 
 
 @kernel
@@ -47,28 +48,42 @@ def _dot(w: Span, x: Span, columns: Span, k: int, end: int) -> float:
 
 
 @kernel
-def backward(block: Record, code: Span, gs: Span, x: Span, w: Span, gx: Span, gw: Span, lanes: int) -> None:
-    """``gx[i] += wᵢⱼ gs[j]`` and ``gwᵢⱼ += x[i] gs[j]``, in one pass over the connections."""
+def backward(
+    block: Record, code: Span, gs: Span, x: Span, w: Span, gx: Span, gw: Span, lanes: int, flags: int
+) -> None:
+    """``gx[i] += wᵢⱼ gs[j]`` if the block passes errors on, and ``gwᵢⱼ += x[i] gs[j]`` if it learns."""
     runs, columns, size = code + block.runs, code + block.columns, width(gs)
     begin, wide = 0, lanes - lanes % (4 * size)
     for run in upto(block.targets):
         error, end = gs + runs[2 * run] * lanes, runs[2 * run + 1]
-        if lanes == 1:
-            one = error[0]
-            for k in upto(begin, end):
-                gx[columns[k]] += w[k] * one
-                gw[k] += x[columns[k]] * one
-        else:
-            for lane in upto(0, wide, 4 * size):
-                four = load4(error, lane)
-                for k in upto(begin, end):
-                    place = columns[k] * lanes + lane
-                    store(gx, place, load4(gx, place) + four * w[k])
-                    gw[k] += total(load4(x, place) * four)
-            for lane in upto(wide, lanes, 2 * size):
-                some = load2(error, lane)
-                for k in upto(begin, end):
-                    place = columns[k] * lanes + lane
-                    store(gx, place, load2(gx, place) + some * w[k])
-                    gw[k] += total(load2(x, place) * some)
+        for k in upto(begin, end if lanes == 1 else 0):
+            if flags & PASSES:
+                gx[columns[k]] += w[k] * error[0]
+            if flags & LEARNS:
+                gw[k] += x[columns[k]] * error[0]
+        for lane in upto(0, wide, 4 * size):
+            _back(load4(error, lane), columns, begin, end, x + lane, w, gx + lane, gw, lanes, flags)
+        for lane in upto(wide, lanes if lanes > 1 else 0, 2 * size):
+            _back(load2(error, lane), columns, begin, end, x + lane, w, gx + lane, gw, lanes, flags)
         begin = end
+
+
+@inline
+def _back(
+    error: Pack,
+    columns: Span,
+    begin: int,
+    end: int,
+    x: Span,
+    w: Span,
+    gx: Span,
+    gw: Span,
+    lanes: int,
+    flags: int,
+) -> None:
+    for k in upto(begin, end):
+        place = columns[k] * lanes
+        if flags & PASSES:
+            store(gx, place, load_like(gx, place, error) + error * w[k])
+        if flags & LEARNS:
+            gw[k] += total(load_like(x, place, error) * error)

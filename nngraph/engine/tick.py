@@ -162,7 +162,7 @@ def disconnect(m: Machine, index: int, combine: int, gs: Span, g: Span, now: int
         if flags & LEARNS:
             dense.to_weights(m, block, gw, error, x + source)
     else:
-        sparse.backward(block, m.code, gs, x, w, gx, gw, lanes)
+        sparse.backward(block, m.code, gs, x, w, gx, gw, lanes, flags)
 
 
 @inline

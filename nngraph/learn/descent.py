@@ -122,6 +122,7 @@ class Descent(Session):
             emphasis_step=width * (emphasis.ndim > 1),
             emit=keeps_outputs,
             carry=carry,
+            reach=plan.depth if steps and steps.passes else 1,
             readout=method == layout.IN_PLACE and starts is None and not keeps_outputs and self._is_readout(),
             crew=threads.crew(plan, lanes, len(samples.inputs) * epochs) if lanes > 1 or plan.memory else 1,
             goal=-np.inf if goal is None else goal,

@@ -66,6 +66,7 @@ class Plan:
         self.pitch = count + -count % 16
         self.frame = 2 * self.pitch + active + -active % 16
         self.blocks, self.stored = blocks.table, addresses.stored
+        self.largest_matrix = int(self.blocks["extent"][self.blocks["kind"] == layout.DENSE].max(initial=0))
         self.copy_count = addresses.origins.size
         self.cost = 8 * (count + active) + min(len(graph.values), 4 * count**2) + 50
         """About how many multiplications a tick takes."""

@@ -19,6 +19,9 @@ from nngraph.spec import Schedule
 CACHE_BYTES = 256 * 1024
 """A tile of samples is narrowed to keep a frame about this size."""
 
+MOST_IN_LANES = 2**26
+"""Samples whose ticks would take more values than this run one at a time."""
+
 NO_RANGES = np.zeros(0, layout.RANGE)
 
 
@@ -37,9 +40,11 @@ def lanes_for(plan: Plan, samples: int, frames: int, threads: int = 1, unbroken:
     step = 2 * BYTES // plan.graph.dtype.itemsize
     if unbroken:
         return 1 if samples == 1 else samples + -samples % step
-    if samples < 4 or frames * plan.frame * 4 * step > limits.RESULT // 4:
+    if samples < 4 or frames * plan.frame * 4 * step > MOST_IN_LANES:
         return 1
     widest = 4 * step if plan.pitch * 8 * BYTES <= CACHE_BYTES else 2 * step
+    if plan.largest_matrix * plan.graph.dtype.itemsize > 4 * CACHE_BYTES:
+        widest = 16 * step  # the weights come from far, so each should serve many samples
     tiles = -(-samples // widest)
     lanes = -(-samples // (tiles + -tiles % threads))
     return lanes + -lanes % step

@@ -127,6 +127,14 @@ def test_delta_moves_only_the_edges_into_the_outputs():
     )
 
 
+@pytest.mark.parametrize("size", [1, 5])
+def test_delta_passes_no_error_from_one_output_to_another(size):
+    nodes = {name: {"size": size} for name in "xpq"}
+    net = network(nodes, ("x", "p", {"weight": 0}), ("p", "q", {"weight": 1}), outputs="pq")
+    net.fit([[1] * size], [[0] * size + [1] * size], rule="delta", rate=0.5, epochs=1)
+    assert_array_equal(net.weights("x", "p"), 0)
+
+
 def cmac(**top):
     tiles = {"tilings": 5, "resolution": 8, "range": [[0, 1]]}
     return network(

@@ -71,6 +71,12 @@ def test_a_run_waits_for_its_delay_lines():
     assert net.run([5], state=net.run([5], ticks=2).state).ticks == 7
 
 
+def test_a_cycle_is_found_through_a_long_delay_line():
+    nodes = {"y": {"state": 1}}
+    net = network(nodes, ("y", "y", {"weight": -1, "delay": 100_000}), dynamics={"max_ticks": 10**6})
+    assert net.run().status == "cycle"
+
+
 def test_a_slow_neuron_has_not_settled_while_it_is_far_from_rest():
     net = line(1, {"leak": 1e-7}, dynamics={"max_ticks": 50})
     assert (net.run([1]).status, net.run([1]).ticks) == ("limit", 50)
