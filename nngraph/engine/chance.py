@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from nngraph.engine.compiler import inline, kernel
-from nngraph.engine.counting import upto
+from nngraph.engine.dialect import formula, inline, kernel, upto
 from nngraph.engine.machine import Span
-from nngraph.engine.packs import formula
 
 NOISE, TURNS, EPOCH = range(3)
 

@@ -9,8 +9,23 @@ from __future__ import annotations
 import numpy as np
 
 from nngraph.engine import layout, tick
-from nngraph.engine.compiler import inline, kernel
-from nngraph.engine.counting import upto
+from nngraph.engine.dialect import (
+    exp,
+    first,
+    inline,
+    kernel,
+    load,
+    load2,
+    magnitude,
+    maximum,
+    minimum,
+    splat,
+    store,
+    upto,
+    where,
+    whole,
+    width,
+)
 from nngraph.engine.layout import CLOCK, DISTANCE, END, PLACE, SAMPLE
 from nngraph.engine.machine import (
     Code,
@@ -34,9 +49,7 @@ from nngraph.engine.machine import (
     stage_at,
 )
 from nngraph.engine.neurons import best
-from nngraph.engine.packs import exp, first, magnitude, maximum, minimum, where
 from nngraph.engine.samples import begin, feed
-from nngraph.engine.spans import load, load2, splat, store, whole, width
 from nngraph.engine.updates import close_batch, open_batch, step
 
 

@@ -8,12 +8,10 @@ only leaves its part to the leader.
 from typing import NamedTuple
 
 from nngraph.engine import optimizers, sparse
-from nngraph.engine.atomics import fetch_add, get, pause, peek, publish, put
-from nngraph.engine.compiler import inline, kernel
+from nngraph.engine.dialect import fetch_add, get, inline, kernel, part, pause, peek, publish, put
 from nngraph.engine.layout import WORTH_SHARING
 from nngraph.engine.machine import Machine, Span, block_at, int64s
 from nngraph.engine.products import multiply, multiply_vector
-from nngraph.engine.spans import part
 
 MULTIPLY, VECTOR, SPARSE, MOMENTUM, ADAM = range(5)
 UNCLAIMED, FINISHED, TASK = 0, 8, 16  # places on the board; the two counts have a cache line each

@@ -1,12 +1,10 @@
 """Dense blocks: every source joins every target. Weights lie at ``i * source_step + j * target_step``."""
 
-from nngraph.engine.compiler import inline, kernel
-from nngraph.engine.counting import upto
 from nngraph.engine.crew import MULTIPLY, VECTOR, share, sums
+from nngraph.engine.dialect import inline, kernel, load, load4, part, store, turn, upto, width
 from nngraph.engine.layout import DISTANCE, PLACE
 from nngraph.engine.machine import Machine, Record, Span, column
 from nngraph.engine.products import distances, distances_vector, multiply_vector, outer
-from nngraph.engine.spans import load, load4, part, store, turn, width
 
 
 @inline

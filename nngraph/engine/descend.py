@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
-from nngraph.activations import FLOOR
 from nngraph.engine import layout, tick, tiles
-from nngraph.engine.compiler import inline, kernel
-from nngraph.engine.counting import upto
 from nngraph.engine.crew import assist
-from nngraph.engine.layout import CLOCK, END, MEASURE, PLACE, SAMPLE, VERDICT
+from nngraph.engine.dialect import inline, kernel, part, upto, whole
+from nngraph.engine.layout import CLOCK, END, MEASURE, PLACE, SAMPLE
+from nngraph.engine.losses import ROW, Lesson, row_of, score
 from nngraph.engine.machine import (
     Code,
     Data,
@@ -34,22 +31,7 @@ from nngraph.engine.machine import (
     stage_at,
 )
 from nngraph.engine.samples import begin, feed, force, has_settled, keep_snapshot, spoilt_input, watch
-from nngraph.engine.spans import part, whole
 from nngraph.engine.updates import close_batch, open_batch, step
-
-ROW = VERDICT  # learning has no verdicts; the column holds each lane's first row of data
-
-
-class Lesson(NamedTuple):
-    inputs: Span
-    targets: Span
-    emphasis: Span
-    starts: Span
-    order: Span
-    gradient: Span
-    moments: Span
-    out: Span
-    losses: Span
 
 
 def descend(
@@ -141,7 +123,7 @@ def _readout_updates(m: Machine, lesson: Lesson, budget: int) -> int:
         for j in upto(outputs.size):
             y[j] = -thresholds[j]
         tiles.forward(m, block, y, x, w)
-        _score(m, lesson, 0, 0, errors, -scheduled(m.schedules[task.heats], task.updates, 0))
+        score(m, lesson, 0, 0, errors, -scheduled(m.schedules[task.heats], task.updates, 0))
         if not task.loss < np.inf:
             return 1
         tiles.backward(m, block, errors, x, w)
@@ -170,12 +152,6 @@ def _seat(m: Machine, order: Span, count: int, starts: Span) -> int:
 
 
 @inline
-def _row(m: Machine, lane: int, t: int) -> int:
-    """A lane's row of data at tick `t`. Past the end of its sequence, the last."""
-    return column(m, ROW)[lane] + (max(min(t, column(m, END)[lane] - 1), 0) if on(m, m.job.sequence) else 0)
-
-
-@inline
 def _errors(m: Machine, t: int) -> Span:
     """For the window's tick `t`: the gradient by each output, then the value that the teacher replaced."""
     return part(m.work, m.job.seen, m.job.turned) + 2 * t * m.head.outputs * m.lanes
@@ -187,7 +163,7 @@ def _forward(m: Machine, lesson: Lesson, first: int, last: int, scale: float) ->
     job, ends, size = m.job, column(m, END), m.head.outputs
     for t in upto(first, last):
         for lane in upto(m.lanes):
-            column(m, PLACE)[lane] = _row(m, lane, t) * (size if job.probe else m.head.inputs)
+            column(m, PLACE)[lane] = row_of(m, lane, t) * (size if job.probe else m.head.inputs)
         if t == 0 and m.depth and not (on(m, m.job.carry) and job.updates):
             job.now = 0
             begin(m, lesson.inputs, lesson.out)
@@ -202,46 +178,12 @@ def _forward(m: Machine, lesson: Lesson, first: int, last: int, scale: float) ->
             if on(m, m.job.judge) and t < ends[lane] and has_settled(m, lane):
                 ends[lane] = t + 1
             goes_on |= t + 1 < ends[lane]
-            _score(m, lesson, lane, t, errors, scale)
+            score(m, lesson, lane, t, errors, scale)
             if on(m, m.job.teacher):
-                force(m, now, lane, lesson.targets + _row(m, lane, t) * size)
+                force(m, now, lane, lesson.targets + row_of(m, lane, t) * size)
         if not goes_on:
             return t + 1
     return last
-
-
-@inline
-def _score(m: Machine, lesson: Lesson, lane: int, tick: int, errors: Span, scale: float) -> None:
-    """Add a lane's loss to the job's, and keep its gradient. A NaN target adds nothing."""
-    x, size, lanes, loss = frame(m, m.job.now, 0), m.head.outputs, m.lanes, 0.0
-    row, end = _row(m, lane, tick), column(m, END)[lane]
-    targets, emphasis = lesson.targets + row * size, lesson.emphasis + row * m.job.emphasis_step
-    is_due = tick < end if on(m, m.job.sequence) else tick + 1 == end
-    counts, emits = is_due and tick >= m.job.warmup, is_due and m.job.emit != 0
-    rows, kinds = m.code + m.head.output_rows, m.extras + (m.head.stage_count + m.head.block_count)
-    for j in upto(size):
-        y, slope = np.float64(x[rows[j] * lanes + lane]), 0.0
-        if emits:
-            lesson.out[row * size + j] = y
-        if counts and targets[j] == targets[j]:
-            t = np.float64(targets[j])
-            if kinds[j] == layout.SQUARED:
-                slope = y - t
-                loss += 0.5 * slope * slope
-            elif kinds[j] == layout.BINARY_ENTROPY:
-                slope = (y - t) / max(y * (1 - y), FLOOR)
-                loss -= _weighted_log(t, y) + _weighted_log(1 - t, max(1 - y, 1e-16))
-            elif t != 0:
-                slope = -t / y
-                loss -= _weighted_log(t, y)
-            slope *= scale * emphasis[j]
-        errors[j * lanes + lane], errors[(size + j) * lanes + lane] = slope, y
-    m.job.loss += loss
-
-
-@inline
-def _weighted_log(weight: float, p: float) -> float:
-    return weight * np.log(max(p, 1e-300)) if weight != 0 else 0.0
 
 
 @inline
@@ -257,7 +199,7 @@ def _backward(m: Machine, lesson: Lesson, g: Span, first: int, last: int, goes_o
         for j in upto(size):
             for lane in upto(lanes):
                 place, own = rows[j] * lanes + lane, errors[(size + j) * lanes + lane]
-                if on(m, m.job.teacher) and not np.isnan(lesson.targets[_row(m, lane, t) * size + j]):
+                if on(m, m.job.teacher) and not np.isnan(lesson.targets[row_of(m, lane, t) * size + j]):
                     x[place], gx[place] = own, 0
                 gx[place] += errors[j * lanes + lane]
         tick.backward(m, g, now, t)

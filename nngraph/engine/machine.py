@@ -6,10 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nngraph.arrays import Floats
-from nngraph.engine.compiler import inline
-from nngraph.engine.counting import upto
+from nngraph.engine.dialect import (
+    aligned,
+    inline,
+    load,
+    load_like,
+    part,
+    splat,
+    store,
+    upto,
+    viewer,
+    whole,
+    width,
+)
 from nngraph.engine.layout import AXIS, BLOCK, HEAD, JOB, RANGE, SCHEDULE, STAGE
-from nngraph.engine.spans import aligned, load, load_like, part, splat, store, viewer, whole, width
 
 # What annotations in the kernels mean. An entry point takes flat, contiguous arrays.
 Reals: TypeAlias = Floats

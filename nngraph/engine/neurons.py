@@ -5,8 +5,26 @@ import numpy as np
 from nngraph.activations import ELEMENTWISE
 from nngraph.engine import layout
 from nngraph.engine.chance import uniform
-from nngraph.engine.compiler import inline, kernel
-from nngraph.engine.counting import upto
+from nngraph.engine.dialect import (
+    exp,
+    inline,
+    kernel,
+    largest,
+    leading,
+    load,
+    load2,
+    maximum,
+    minimum,
+    part,
+    positions,
+    splat,
+    store,
+    switch,
+    total,
+    upto,
+    where,
+    width,
+)
 from nngraph.engine.layout import (
     GAIN,
     HOLD,
@@ -34,8 +52,6 @@ from nngraph.engine.machine import (
     int32s,
     on,
 )
-from nngraph.engine.packs import exp, largest, maximum, minimum, positions, switch, total, where
-from nngraph.engine.spans import leading, load, load2, part, splat, store, width
 
 LINEAR = layout.ACTIVATIONS.index("linear")
 _value = switch([activation.f for activation in ELEMENTWISE.values()])

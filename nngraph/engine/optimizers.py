@@ -1,10 +1,20 @@
 """From a gradient to new weights, kept within `low` and `high`."""
 
-from nngraph.engine.compiler import kernel
-from nngraph.engine.counting import upto
+from nngraph.engine.dialect import (
+    kernel,
+    load,
+    load2,
+    magnitude,
+    maximum,
+    minimum,
+    splat,
+    sqrt,
+    store,
+    upto,
+    where,
+    width,
+)
 from nngraph.engine.machine import Span
-from nngraph.engine.packs import magnitude, maximum, minimum, sqrt, where
-from nngraph.engine.spans import load, load2, splat, store, width
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8  # Adam's, as its authors give them
 TINY = 1e-30  # a fading velocity is dropped here, before it becomes subnormal and slow

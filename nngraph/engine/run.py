@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from nngraph.engine import layout, tick
-from nngraph.engine.compiler import inline
-from nngraph.engine.counting import upto
 from nngraph.engine.crew import assist
+from nngraph.engine.dialect import inline, part, upto, whole
 from nngraph.engine.layout import CLOCK, CYCLE, END, LIMIT, PLACE, SAMPLE, SETTLED, VERDICT
 from nngraph.engine.machine import Code, Data, Longs, Machine, Reals, Span, assemble, column, following, frame
 from nngraph.engine.samples import (
@@ -20,7 +19,6 @@ from nngraph.engine.samples import (
     spoilt_input,
     watch,
 )
-from nngraph.engine.spans import part, whole
 
 
 def run(

@@ -1,12 +1,24 @@
 """A sample's way through the ticks: its start, its inputs, and the test for having settled."""
 
 from nngraph.engine import layout
-from nngraph.engine.compiler import inline, kernel
-from nngraph.engine.counting import upto
+from nngraph.engine.dialect import (
+    inline,
+    kernel,
+    largest,
+    leading,
+    load,
+    magnitude,
+    maximum,
+    part,
+    splat,
+    store,
+    turn,
+    upto,
+    where,
+    width,
+)
 from nngraph.engine.machine import Machine, Span, column, constant, copy, each, fill, frame, spread, stage_at
 from nngraph.engine.neurons import activate
-from nngraph.engine.packs import largest, magnitude, maximum, where
-from nngraph.engine.spans import leading, load, part, splat, store, turn, width
 from nngraph.engine.tick import draw, overflow
 
 

@@ -1,11 +1,8 @@
 """Sparse blocks: runs of connections, one run for each target."""
 
-from nngraph.engine.compiler import inline, kernel
-from nngraph.engine.counting import upto
+from nngraph.engine.dialect import inline, kernel, load2, load4, load_like, splat, store, total, upto, width
 from nngraph.engine.layout import LEARNS, PASSES
 from nngraph.engine.machine import Pack, Record, Span
-from nngraph.engine.packs import total
-from nngraph.engine.spans import load2, load4, load_like, splat, store, width
 
 
 @kernel

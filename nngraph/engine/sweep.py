@@ -7,13 +7,10 @@ number; otherwise the sums are made afresh at each tick, so that rounding cannot
 import numpy as np
 
 from nngraph.engine import layout
-from nngraph.engine.compiler import kernel
-from nngraph.engine.counting import upto
+from nngraph.engine.dialect import first, kernel, load4, part, splat, store, upto, width
 from nngraph.engine.machine import Machine, Record, Span, at, column, constant, fill, int32s
 from nngraph.engine.neurons import coldness_of, decide, is_warm
-from nngraph.engine.packs import first
 from nngraph.engine.products import multiply
-from nngraph.engine.spans import load4, part, splat, store, width
 
 
 @kernel

@@ -1,11 +1,8 @@
 """Distance and product neurons, term by term: −Σ (x − w)² and Π w x, on dense or sparse blocks."""
 
-from nngraph.engine.compiler import inline, kernel
-from nngraph.engine.counting import upto
+from nngraph.engine.dialect import inline, kernel, leading, load, splat, store, total, upto, where, width
 from nngraph.engine.layout import DENSE, DISTANCE, PASSES
 from nngraph.engine.machine import Machine, Pack, Record, Span, at, frame, gradient_frame
-from nngraph.engine.packs import total, where
-from nngraph.engine.spans import leading, load, splat, store, width
 
 
 @inline

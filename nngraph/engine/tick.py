@@ -4,8 +4,7 @@ import numpy as np
 
 from nngraph.engine import crew, dense, layout, neurons, sparse, sweep, terms, tiles
 from nngraph.engine.chance import NOISE, mix
-from nngraph.engine.compiler import inline, kernel
-from nngraph.engine.counting import upto
+from nngraph.engine.dialect import inline, kernel, leading, load, part, splat, store, total, upto, width
 from nngraph.engine.layout import ACTIVE, DENSE, DISTANCE, LEARNS, LOOP, PASSES, PRODUCT, SUM, SWEEP, TILES
 from nngraph.engine.machine import (
     Machine,
@@ -24,8 +23,6 @@ from nngraph.engine.machine import (
     spread,
     stage_at,
 )
-from nngraph.engine.packs import total
-from nngraph.engine.spans import leading, load, part, splat, store, width
 from nngraph.engine.turns import permute
 
 

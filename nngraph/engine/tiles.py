@@ -5,11 +5,20 @@ from typing import Any
 from llvmlite import ir
 
 from nngraph.engine.chance import scramble, whole_part
-from nngraph.engine.compiler import inline
-from nngraph.engine.counting import upto
+from nngraph.engine.dialect import (
+    formula,
+    inline,
+    load2,
+    load_like,
+    minimum,
+    splat,
+    store,
+    total,
+    upto,
+    where,
+    width,
+)
 from nngraph.engine.machine import Machine, Record, Span, axes, fill, frame, int32s
-from nngraph.engine.packs import formula, minimum, total, where
-from nngraph.engine.spans import load2, load_like, splat, store, width
 
 _step_along = formula(lambda cell, position, stride: cell + whole_part(position) * stride)
 

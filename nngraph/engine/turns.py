@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from nngraph.engine.chance import TURNS, mix, shuffle
-from nngraph.engine.compiler import inline
+from nngraph.engine.dialect import inline, whole
 from nngraph.engine.machine import Code, Span
-from nngraph.engine.spans import whole
 
 
 @inline

@@ -6,8 +6,7 @@ import numpy as np
 
 from nngraph.engine import crew, layout
 from nngraph.engine.chance import EPOCH, mix, shuffle
-from nngraph.engine.compiler import inline
-from nngraph.engine.counting import upto
+from nngraph.engine.dialect import inline, upto
 from nngraph.engine.machine import Machine, Span, at, ranges
 from nngraph.engine.optimizers import BETA1, BETA2
 

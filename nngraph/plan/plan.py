@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from nngraph.arrays import Floats
+from nngraph.arrays import SLACK, Floats
 from nngraph.engine import layout
 from nngraph.graph.model import Graph
 from nngraph.plan import tiling
@@ -34,43 +34,50 @@ class Plan:
         self.schedules: list[Schedule] = []
         self.revision = -1
         self._variants: dict[tuple[bool, bool], Plan] = {}
-        self._write(rows)
 
-    def _write(self, rows: Rows) -> None:
-        graph, stages, count = self.graph, rows.table, len(rows.neurons)
         code, constants = Tape(np.int32), Tape(graph.dtype)
-        addresses = Addresses(len(graph.store), len(graph.values))
         code.add(np.zeros(1, layout.HEAD))
-        constants.size = len(layout.CONSTANTS) * count
-        scaling = constants.add(np.zeros(2 * len(graph.inputs)))
+        constants.size = len(layout.CONSTANTS) * len(rows.neurons) + 2 * len(graph.inputs)  # filled in last
+        addresses = Addresses(len(graph.store), len(graph.values))
         active = self._add_own_data(rows, code, constants)
         blocks = Blocks(rows, code, addresses)
+        rows.place_thresholds(addresses)
         per_row = rows.constants(blocks.lines)
-        listed = stages["size"] > 0
-        if listed.any():
-            slots = graph.threshold_slots[rows.neurons[len(graph.inputs) :]]
-            starts = stages["start"][listed] - len(graph.inputs)
-            stages["thresholds"][listed] = addresses.stretches(slots, starts, stages["size"][listed])
-        swept = (stages["flags"] & layout.SWEEP) > 0
-        fields = stages["count"][swept] + 64
-        stages["slot"][swept] = fields.cumsum() - fields
+        self.blocks, self.stored, self.copy_count = blocks.table, addresses.stored, addresses.origins.size
+        self._measure(rows, active)
+        self._bind(rows, code, constants, addresses, active)
+        self.constants[: per_row.size] = per_row.ravel()
+        self._scaling = self.constants[per_row.size :][: 2 * len(graph.inputs)].reshape(2, -1)
+        self._scaled_nodes = [node for node in graph.nodes.values() if node.spec.scale]
 
+    def _measure(self, rows: Rows, active: int) -> None:
+        """What callers need to know to make room for the plan, and to share out its work."""
+        stages, blocks, count = rows.table, self.blocks, len(rows.neurons)
         flags = int(np.bitwise_or.reduce(stages["flags"]))
         remembers = flags & (layout.TAU | layout.LEAK | layout.HOLD | layout.LOOP)
-        self.depth = max([bool(remembers), *(edge.delay for edge in graph.edges)])
+        self.depth = max([int(remembers > 0), *(edge.delay for edge in self.graph.edges)])
         self.memory = self.depth > 0
         """Whether a tick depends on earlier ones."""
         self.is_warm, self.continuous = bool(flags & layout.WARM), bool(flags & layout.TAU)
-        self.units, self.fields = len(rows.unit_table), int(fields.sum())
-        self.units_in_turn = rows.units
+        self.units_in_turn, self.units = rows.units, len(rows.units)
         self.pitch = count + -count % 16
         self.frame = 2 * self.pitch + active + -active % 16
-        self.blocks, self.stored = blocks.table, addresses.stored
-        self.largest_matrix = int(self.blocks["extent"][self.blocks["kind"] == layout.DENSE].max(initial=0))
-        self.copy_count = addresses.origins.size
-        self.cost = 8 * (count + active) + min(len(graph.values), 4 * count**2) + 50
+
+        self._swept = (stages["flags"] & layout.SWEEP).nonzero()[0]
+        self.fields = 0
+        for index in self._swept:
+            stages["slot"][index] = self.fields
+            self.fields += int(stages["count"][index]) + SLACK
+        sizes = np.where(
+            blocks["kind"] == layout.SPARSE, blocks["extent"], blocks["sources"] * blocks["targets"]
+        )
+        self.largest_matrix = int(sizes[blocks["kind"] == layout.DENSE].max(initial=0))
+        self.cost = int(8 * (count + active) + sizes.sum() + (stages["size"][self._swept] ** 2).sum() + 50)
         """About how many multiplications a tick takes."""
 
+    def _bind(self, rows: Rows, code: Tape, constants: Tape, addresses: Addresses, active: int) -> None:
+        """Add the tables and their head to the code, and finish both arrays."""
+        graph, stages, count = self.graph, rows.table, len(rows.neurons)
         head = {
             "rows": count,
             "inputs": len(graph.inputs),
@@ -87,7 +94,7 @@ class Plan:
             "units": self.units,
             "stored": self.stored,
             "copies": constants.add([], align=16),
-            "scaling": scaling,
+            "scaling": len(layout.CONSTANTS) * count,
             "stages": code.add(stages),
             "blocks": code.add(self.blocks),
             "output_rows": code.add(rows.row[graph.outputs]),
@@ -96,16 +103,12 @@ class Plan:
             "origins": code.add(addresses.origins.finish(fill=addresses.zero)),
         }
         self.code, self.constants = code.finish(), constants.finish(extra=self.copy_count)
-        self.constants[: per_row.size] = per_row.ravel()
         self._head = self.code[: layout.HEAD.itemsize // 4].view(layout.HEAD)
         self._head[0] = tuple(head[name] for name in layout.HEAD.names or ())
         self.stages = self.code[head["stages"] :][: stages.nbytes // 4].view(layout.STAGE)
         self.origins = self.code[head["origins"] :][: self.copy_count]
         """The place in the graph's values of each copy."""
         self._copies: Floats = self.constants[head["copies"] :][: self.copy_count]
-        self._scaling = self.constants[scaling:][: 2 * len(graph.inputs)].reshape(2, -1)
-        self._scaled_nodes = [node for node in graph.nodes.values() if node.spec.scale]
-        self._swept = swept.nonzero()[0]
 
     def _add_own_data(self, rows: Rows, code: Tape, constants: Tape) -> int:
         """Write each table, tiling and temperature schedule. Gives the number of tilings."""

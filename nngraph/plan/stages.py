@@ -10,6 +10,7 @@ from nngraph.arrays import Bools, Floats, Ints
 from nngraph.engine import layout
 from nngraph.graph.model import Graph, Node
 from nngraph.plan.order import SMALL_BLOCK, Order, changes, subset
+from nngraph.plan.tapes import Addresses
 from nngraph.spec import Schedule
 
 DENSE_SHARE = 0.25
@@ -132,6 +133,16 @@ class Rows:
         self.table["turn"] = rank[self.leaders]
         self.units = units = np.sort(units)
         return np.column_stack([rank[units], rank[order.loop[units]]])
+
+    def place_thresholds(self, addresses: Addresses) -> None:
+        """Give each stage the address of its thresholds."""
+        table, inputs = self.table, len(self.graph.inputs)
+        if (has_rows := table["size"] > 0).any():
+            slots, starts = (
+                self.graph.threshold_slots[self.neurons[inputs:]],
+                table["start"][has_rows] - inputs,
+            )
+            table["thresholds"][has_rows] = addresses.stretches(slots, starts, table["size"][has_rows])
 
     def constants(self, lines: Ints) -> Floats:
         """The per-row values of `layout.CONSTANTS`. Marks the stages that need them."""

@@ -10,7 +10,7 @@ from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_model
 
-from nngraph.engine.packs import primitive
+from nngraph.engine.dialect.packs import primitive
 
 
 class Counter(types.SimpleIteratorType):

@@ -7,8 +7,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from nngraph.engine.packs import primitive
-from nngraph.engine.spans import Emitter, on_spans
+from nngraph.engine.dialect.packs import primitive
+from nngraph.engine.dialect.spans import Emitter, on_spans
 
 
 @on_spans(lambda span, i: types.int64)

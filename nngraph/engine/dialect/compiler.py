@@ -20,7 +20,7 @@ from numba.core.compiler import Flags, compile_extra
 from numba.core.registry import cpu_target
 
 from nngraph import activations, arrays
-from nngraph.engine.packs import primitive
+from nngraph.engine.dialect.packs import primitive
 
 
 class _Unfinished(JITCodeLibrary):
@@ -171,7 +171,11 @@ class _Forgiving:
 
 
 def _fingerprint() -> str:
-    sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(activations.__file__), Path(arrays.__file__)]
+    sources = [
+        *sorted(Path(__file__).parents[1].rglob("*.py")),
+        Path(activations.__file__),
+        Path(arrays.__file__),
+    ]
     text = b"".join(path.read_bytes() for path in sources) + bytes([bool(config.BOUNDSCHECK)])
     return hashlib.sha256(text).hexdigest()[:12]
 

@@ -1,0 +1,39 @@
+"""The words that kernels are written in: packs, spans and plain loops, taught to Numba."""
+
+from nngraph.engine.dialect.atomics import fetch_add, get, pause, peek, publish, put
+from nngraph.engine.dialect.compiler import inline, kernel
+from nngraph.engine.dialect.counting import upto
+from nngraph.engine.dialect.packs import (
+    exp,
+    first,
+    formula,
+    largest,
+    magnitude,
+    maximum,
+    minimum,
+    positions,
+    sqrt,
+    switch,
+    total,
+    where,
+)
+from nngraph.engine.dialect.spans import aligned, part, stack, viewer, whole
+from nngraph.engine.dialect.transfers import (
+    leading,
+    load,
+    load2,
+    load4,
+    load_like,
+    splat,
+    store,
+    store_only,
+    turn,
+    width,
+)
+
+__all__ = [
+    "aligned", "exp", "fetch_add", "first", "formula", "get", "inline", "kernel", "largest",
+    "leading", "load", "load2", "load4", "load_like", "magnitude", "maximum", "minimum", "part",
+    "pause", "peek", "positions", "publish", "put", "splat", "sqrt", "stack", "store",
+    "store_only", "switch", "total", "turn", "upto", "viewer", "where", "whole", "width",
+]  # fmt: skip
