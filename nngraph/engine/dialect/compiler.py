@@ -132,9 +132,7 @@ def _compile(function: Any, dtype: np.dtype[Any]) -> Any:
     # Numba's cache misses changes in other files, so the name holds a hash of them all.
     named = FunctionType(function.__code__, function.__globals__)
     named.__qualname__ = f"{function.__name__}_{dtype}_{_FINGERPRINT}"
-    dispatcher = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, no_rewrites=True, _nrt=False)(
-        named
-    )
+    dispatcher = njit(named, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
     with suppress(RuntimeError):  # no folder is writable
         dispatcher.enable_caching()
         dispatcher._cache = _Forgiving(dispatcher._cache)
