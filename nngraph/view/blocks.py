@@ -109,10 +109,11 @@ def divide(graph: Graph, wires: Wires, shown: Bools, options: Options) -> list[B
 
 
 def _by_role(graph: Graph, wires: Wires, blocks: list[Block]) -> list[Block]:
-    """The inputs, the outputs that lead nowhere, and the rest."""
+    """The inputs, the outputs that lead nowhere, and the rest. If all are outputs, none stands apart."""
     neurons = np.concatenate([np.empty(0, int), *(block.neurons for block in blocks)])
     role = roles(graph)[neurons]
-    role[(role == "output") & np.isin(neurons, wires.source)] = "hidden"
+    is_inside = np.isin(neurons, wires.source) | (len(graph.outputs) == graph.size)
+    role[(role == "output") & is_inside] = "hidden"
     names = {"input": "inputs", "hidden": "neurons", "output": "outputs"}
     return [Block(neurons[role == kind], name=name) for kind, name in names.items() if kind in role]
 
