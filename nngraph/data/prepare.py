@@ -101,6 +101,8 @@ def _load(graph: Graph, data: Any, targets: Targets, rows: Rows, options: Source
     else:
         given, wanted = _in_folder(graph, data.file if isinstance(data, FileData) else data), None
 
+    if not len(graph.inputs) and isinstance(given, np.ndarray) and given.shape[-1:] == (0,):
+        given = None  # rows with a column for each of no inputs
     if not len(graph.inputs) and targets == "required" and (given is None or wanted is None):
         free = Needs(0, (len(graph.outputs),))  # A network that runs free learns to give the series itself.
         return load(graph, wanted if given is None else given, names[given is None], free, choice)

@@ -5,11 +5,12 @@ import numpy as np
 from nngraph.data.samples import Samples
 from nngraph.engine import layout
 from nngraph.errors import Error
+from nngraph.graph.model import Edge, Graph, connections
 from nngraph.learn import searches
 from nngraph.learn.course import Course
 from nngraph.learn.descent import Steps
-from nngraph.learn.gradient import any_smooth, descend
-from nngraph.learn.selection import select, trained_edges
+from nngraph.learn.gradient import descend, smooth
+from nngraph.learn.selection import marked, select, trained_edges
 from nngraph.learn.session import batch_size
 from nngraph.running.runner import Runner
 from nngraph.spec.phases import Backprop
@@ -18,11 +19,12 @@ SEARCHES = {"line_search": searches.steepest_descent, "lbfgs": searches.lbfgs}
 
 
 def steps(runner: Runner, phase: Backprop, samples: Samples) -> Steps:
-    graph, plan = runner.graph, runner.plan
+    graph = runner.graph
     edges = trained_edges(graph, phase.edges)
-    if not any_smooth(plan, graph.outputs) or not any(any_smooth(plan, edge.targets) for edge in edges):
+    if not _gets_gradient(graph, edges):
         raise Error(
-            "no gradient reaches these edges, because `step`, `sign` and `winner` neurons have no slope. "
+            "no gradient reaches these edges: they lead to no output, or only through `step`, `sign`, "
+            "`winner` or `tiles`, which have no slope. "
             "Use `sigmoid`, `tanh` or `softmax`, or `rule: perceptron`."
         )
     if phase.momentum and phase.optimizer != "sgd":
@@ -39,6 +41,23 @@ def steps(runner: Runner, phase: Backprop, samples: Samples) -> Steps:
             selection, layout.ADAM, rate, batch=batch_size(phase, samples, 32), window=phase.truncate
         )
     return Steps(selection, momentum=phase.momentum, batch=batch_size(phase, samples), window=phase.truncate)
+
+
+def _gets_gradient(graph: Graph, edges: list[Edge]) -> bool:
+    """Whether smooth neurons lead from any of these edges to an output."""
+    is_smooth = smooth(graph)
+    reached = marked(graph, graph.outputs) & is_smooth
+    heads = [edge.targets if edge.pairs is None else edge.pairs[1] for edge in edges]
+    if any(reached[neurons].any() for neurons in heads):
+        return True
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    source, target, _, _ = connections(graph.edges)
+    passes = is_smooth[source]
+    backward = csr_array((np.ones(passes.sum()), (target[passes], source[passes])), (graph.size, graph.size))
+    hops = dijkstra(backward, indices=np.flatnonzero(reached), unweighted=True, min_only=True)
+    return any(np.isfinite(hops[neurons]).any() for neurons in heads)
 
 
 def train(course: Course) -> None:

@@ -122,7 +122,8 @@ class Course:
         watched = (history.validation or history.loss)[-1]
         if self.phase.patience and (self.best is None or watched < self.best[0]):
             self.best = watched, history.epochs, values.copy()
-        if self.callback and self.callback(history):
+        # Only a boolean asks to stop: `lambda history: log.write(...)` returns a count.
+        if self.callback and isinstance(answer := self.callback(history), bool | np.bool_) and answer:
             return self.stop("callback")
         # An epoch's loss is gathered while the weights move, so the goal is confirmed at rest.
         if self.goal is not None and losses[-1] <= self.goal and self._measure(self.train) <= self.goal:

@@ -9,7 +9,7 @@ from nngraph.errors import Error
 from nngraph.graph.model import Edge, Graph, connections
 from nngraph.learn.course import Course
 from nngraph.learn.descent import Steps
-from nngraph.learn.gradient import any_smooth, descend
+from nngraph.learn.gradient import descend, smooth
 from nngraph.learn.selection import Selection, marked, select, trained_edges
 from nngraph.learn.session import batch_size
 from nngraph.running.runner import Runner
@@ -29,7 +29,7 @@ def into_outputs(graph: Graph, phase: Supervised, thresholds: bool = True) -> Se
 
 def steps(runner: Runner, phase: Delta, samples: Samples) -> Steps:
     graph = runner.graph
-    if not any_smooth(runner.plan, graph.outputs):
+    if not smooth(graph)[graph.outputs].any():
         raise Error("the outputs jump, so they have no gradient. Use `rule: perceptron`, or smooth outputs.")
     selection, emphasis = into_outputs(graph, phase), None
     if phase.normalize or (phase.normalize is None and _reads_tiles(graph, selection.edges)):

@@ -2,22 +2,24 @@
 
 import numpy as np
 
-from nngraph.arrays import Ints
+from nngraph.activations import BINARY
+from nngraph.arrays import Bools
 from nngraph.engine import layout
+from nngraph.graph.model import Graph
 from nngraph.learn import rates
 from nngraph.learn.course import Course, DivergedError, default_epochs
 from nngraph.learn.descent import Descent, Steps, mean_loss
-from nngraph.plan.plan import Plan
+from nngraph.learn.selection import marked
 
 UPDATES = 100_000
 """The default length of plain gradient descent. Adam gets a tenth."""
 
 
-def any_smooth(plan: Plan, neurons: Ints) -> bool:
-    """Whether any of these neurons' values has a slope by its net input."""
-    rows = plan.row[neurons]
-    stages = plan.stage_of[rows[rows >= len(plan.graph.inputs)]]
-    return bool((plan.stages["activation"][stages] <= layout.SOFTMAX).any())
+def smooth(graph: Graph) -> Bools:
+    """Which neurons' values have a slope by their net input."""
+    specs = [node.spec for node in graph.node_list]
+    jumps = graph.spread([bool(spec.tiles) or spec.activation in (*BINARY, "winner") for spec in specs])
+    return ~(jumps.astype(bool) | marked(graph, graph.inputs))
 
 
 def descend(course: Course, steps: Steps, epochs: int | None = None, goal: float | None = None) -> None:

@@ -5,7 +5,7 @@ from nngraph.errors import Error, counted
 from nngraph.learn.course import Course
 from nngraph.learn.delta import into_outputs
 from nngraph.learn.descent import Steps
-from nngraph.learn.gradient import any_smooth, descend
+from nngraph.learn.gradient import descend, smooth
 from nngraph.learn.session import batch_size
 from nngraph.running.runner import Runner
 from nngraph.spec.phases import Perceptron
@@ -14,7 +14,7 @@ from nngraph.spec.phases import Perceptron
 def steps(runner: Runner, phase: Perceptron, samples: Samples) -> Steps:
     """The delta rule's step, with the slope of the jump taken as 1."""
     graph = runner.graph
-    if any_smooth(runner.plan, graph.outputs):
+    if smooth(graph)[graph.outputs].any():
         raise Error(
             "the perceptron rule needs `step`, `sign` or `winner` outputs. For others, use `rule: delta`."
         )

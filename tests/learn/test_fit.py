@@ -276,3 +276,27 @@ def test_a_closed_form_that_overflows_changes_nothing(rule):
     with pytest.raises(nngraph.Error, match=r"overflowed|too large"):
         net.fit(1e200 * X, 1e200 * CURVE, rule=rule)
     assert_array_equal(net.parameters, [0.5, 0.5, 0])
+
+
+@pytest.mark.parametrize("activation", ["tanh", "step", None])
+def test_backprop_needs_a_smooth_way_from_its_edges_to_an_output(activation):
+    nodes = {"x": {"size": 2}, "a": {}, "b": {"activation": activation or "tanh"}, "y": {}}
+    net = network(nodes, ("x", "a", {"id": "first"}), ("a", "b"), ("b" if activation else "x", "y"))
+    if activation == "tanh":
+        losses = net.fit(X, X[:, 0], rule="backprop", edges=["first"], epochs=5).loss
+        assert losses[-1] < losses[0]
+    else:
+        with pytest.raises(nngraph.Error, match="no gradient"):
+            net.fit(X, CURVE, rule="backprop", edges=["first"])
+
+
+@pytest.mark.parametrize(("answer", "epochs"), [(True, 1), (np.True_, 1), (12, 3), ("text", 3), (False, 3)])
+def test_only_a_boolean_from_the_callback_stops_training(answer, epochs):
+    assert line(inputs=2).fit(X, CURVE, rule="delta", epochs=3, callback=lambda _: answer).epochs == epochs
+
+
+@pytest.mark.parametrize("nothing", [None, np.zeros((9, 0))])
+def test_a_network_without_inputs_learns_a_series(nothing):
+    net = network({"y": {"state": 1}}, ("y", "y"))
+    net.fit(nothing, 0.5 ** np.arange(1, 10), rule="ridge", rows="ticks", penalty=0)
+    assert_allclose(net.parameters, [0.5, 0], atol=1e-12)
