@@ -52,7 +52,7 @@ class Live:
         self.spec, self.data, self.seed = spec, data, seed
         self.error = ""
         self._watched = [spec]
-        self._lock = Lock()
+        self._lock, self._running = Lock(), Lock()
         self._stamps = self._stamp()
         self._load()
 
@@ -93,20 +93,20 @@ class Live:
 
     def run(self, asked: Run) -> dict[str, Any]:
         """A recording, with a name for the state that it ends in."""
-        if self.training.running:
-            raise Error("The network is being trained. Stop the training, or wait for it.")
-        states = self._states
-        state = states.get(asked.resume or "")
-        recording, reached = record(
-            self.net, asked.sequence or asked.values, asked.ticks, state, asked.lesions
-        )
+        with self._running:
+            if self.training.running:
+                raise Error("The network is being trained. Stop the training, or wait for it.")
+            states, given = self._states, asked.sequence or asked.values
+            state = states.get(asked.resume or "")
+            recording, reached = record(self.net, given, asked.ticks, state, asked.lesions)
         states[name := token_hex(8)] = reached
         if len(states) > KEPT_STATES:
             states.popitem(last=False)
         return recording | {"resume": name, "resumed": state is not None}
 
     def train(self, _: View) -> None:
-        self.training.start()
+        with self._running:  # A run under way keeps the weights that it began with.
+            self.training.start()
 
     def stop(self, _: View) -> None:
         self.training.stop()

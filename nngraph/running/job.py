@@ -28,14 +28,14 @@ NO_RANGES = np.zeros(0, layout.RANGE)
 @cache
 def entry(name: str, dtype: np.dtype[Any]) -> Any:
     """A compiled entry point of the engine. Numba is first imported here."""
-    from nngraph.engine.dialect.compiler import compiled
+    from nngraph.engine.dialect import compiled  # by its package, or two threads at once could deadlock
 
     return compiled(getattr(import_module(f"nngraph.engine.{name}"), name), dtype)
 
 
 def lanes_for(plan: Plan, samples: int, frames: int, threads: int = 1, unbroken: bool = False) -> int:
     """How many samples to compute side by side: 1, or a multiple of two packs. `unbroken` fits them all."""
-    from nngraph.engine.dialect.packs import BYTES
+    from nngraph.engine.dialect import BYTES
 
     step = 2 * BYTES // plan.graph.dtype.itemsize
     if unbroken:

@@ -55,6 +55,17 @@ def test_threads_may_share_a_network():
             assert_array_equal(list(pool.map(net, parts)), [net(part) for part in parts])
 
 
+def test_two_threads_may_be_the_first_to_need_the_engine():
+    code = (
+        "from concurrent.futures import ThreadPoolExecutor; import nngraph.learn.fit\n"
+        "from tests.nets import perceptrons\n"
+        "one, other, pool = perceptrons(1, 1), perceptrons(1, 1), ThreadPoolExecutor(2)\n"
+        "calls = pool.submit(one.run, [1]), pool.submit(other.fit, [[1]], [1], rule='delta', rate=0.1)\n"
+        "[call.result() for call in calls]"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], check=True)
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_fork_after_a_threaded_call(monkeypatch):

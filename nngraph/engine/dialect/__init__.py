@@ -1,9 +1,10 @@
 """The words that kernels are written in: packs, spans and plain loops, taught to Numba."""
 
 from nngraph.engine.dialect.atomics import fetch_add, get, pause, peek, publish, put
-from nngraph.engine.dialect.compiler import inline, kernel
+from nngraph.engine.dialect.compiler import compiled, inline, kernel
 from nngraph.engine.dialect.counting import upto
 from nngraph.engine.dialect.packs import (
+    BYTES,
     exp,
     first,
     formula,
@@ -32,8 +33,42 @@ from nngraph.engine.dialect.transfers import (
 )
 
 __all__ = [
-    "aligned", "exp", "fetch_add", "first", "formula", "get", "inline", "kernel", "largest",
-    "leading", "load", "load2", "load4", "load_like", "magnitude", "maximum", "minimum", "part",
-    "pause", "peek", "positions", "publish", "put", "splat", "sqrt", "stack", "store",
-    "store_only", "switch", "total", "turn", "upto", "viewer", "where", "whole", "width",
+    "BYTES",
+    "aligned",
+    "compiled",
+    "exp",
+    "fetch_add",
+    "first",
+    "formula",
+    "get",
+    "inline",
+    "kernel",
+    "largest",
+    "leading",
+    "load",
+    "load2",
+    "load4",
+    "load_like",
+    "magnitude",
+    "maximum",
+    "minimum",
+    "part",
+    "pause",
+    "peek",
+    "positions",
+    "publish",
+    "put",
+    "splat",
+    "sqrt",
+    "stack",
+    "store",
+    "store_only",
+    "switch",
+    "total",
+    "turn",
+    "upto",
+    "viewer",
+    "where",
+    "whole",
+    "width",
 ]  # fmt: skip
