@@ -11,7 +11,6 @@ from nngraph.engine.dialect import (
     load2,
     load4,
     splat,
-    stack,
     store,
     store_only,
     total,
@@ -23,29 +22,9 @@ from nngraph.engine.machine import Span
 DEPTH = 64
 """Terms of a sum taken at a time, so that their part of `b` stays in the first cache."""
 
-_panel, _strip = stack(8 * DEPTH), stack(DEPTH)
-
 
 def _sums_of(term: Any) -> tuple[Any, Any]:
     """The two loops that sum ``term(total, a, b)``, for one lane or many."""
-
-    @inline
-    def tile(
-        c0: Span, cm: int, a: Span, am: int, ak: int, b: Span, bk: int, columns: int, depth: int
-    ) -> None:
-        """Four rows of `matrices`: eight registers of sums, fed by six loads."""
-        c1, c2, c3 = c0 + cm, c0 + 2 * cm, c0 + 3 * cm
-        a1, a2, a3 = a + am, a + 2 * am, a + 3 * am
-        for n in upto(0, columns, 2 * width(b)):
-            s0, s1, s2, s3 = load2(c0, n), load2(c1, n), load2(c2, n), load2(c3, n)
-            for k in upto(depth):
-                pair = load2(b, k * bk + n)
-                s0, s1 = term(s0, a[k * ak], pair), term(s1, a1[k * ak], pair)
-                s2, s3 = term(s2, a2[k * ak], pair), term(s3, a3[k * ak], pair)
-            store_only(c0, n, s0, columns)
-            store_only(c1, n, s1, columns)
-            store_only(c2, n, s2, columns)
-            store_only(c3, n, s3, columns)
 
     @kernel
     def matrices(
@@ -54,24 +33,23 @@ def _sums_of(term: Any) -> tuple[Any, Any]:
         """``c[m * cm + n] += Σₖ term(a[m * am + k * ak], b[k * bk + n])``"""
         w = width(c)
         fours = rows - rows % 4
-        near_b, near_a = _panel(b), _strip(a)
         for k0 in upto(0, depth, DEPTH):
-            count = min(DEPTH, depth - k0)
+            k1 = min(k0 + DEPTH, depth)
             for n0 in upto(0, columns if fours else 0, 8 * w):
-                # Long strides fall in few sets of the cache, so what is used again is first copied close.
-                panel, pk, some = b + (k0 * bk + n0), bk, min(8 * w, columns - n0)
-                if bk > 10 * w and fours >= 32:
-                    for k in upto(count):
-                        for n in upto(0, some, 2 * w):
-                            store(near_b, k * 8 * w + n, load2(panel, k * bk + n))
-                    panel, pk = near_b, 8 * w
                 for m in upto(0, fours, 4):
-                    strip, sm, sk = a + (m * am + k0 * ak), am, ak
-                    if am == 1 and ak > 16 * w and some > 2 * w:
-                        for k in upto(count):
-                            store(near_a, k * w, load(strip, k * ak))
-                        strip, sk = near_a, w
-                    tile(c + (m * cm + n0), cm, strip, sm, sk, panel, pk, some, count)
+                    c0, a0 = c + m * cm, a + m * am
+                    c1, c2, c3 = c0 + cm, c0 + 2 * cm, c0 + 3 * cm
+                    a1, a2, a3 = a0 + am, a0 + 2 * am, a0 + 3 * am
+                    for n in upto(n0, min(n0 + 8 * w, columns), 2 * w):
+                        s0, s1, s2, s3 = load2(c0, n), load2(c1, n), load2(c2, n), load2(c3, n)
+                        for k in upto(k0, k1):  # eight registers of sums, fed by six loads
+                            pair = load2(b, k * bk + n)
+                            s0, s1 = term(s0, a0[k * ak], pair), term(s1, a1[k * ak], pair)
+                            s2, s3 = term(s2, a2[k * ak], pair), term(s3, a3[k * ak], pair)
+                        store_only(c0, n, s0, columns)
+                        store_only(c1, n, s1, columns)
+                        store_only(c2, n, s2, columns)
+                        store_only(c3, n, s3, columns)
         for m in upto(fours, rows):
             across(c + m * cm, a + m * am, ak, b, bk, columns, depth)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nngraph.engine import layout, tick
 from nngraph.engine.crew import assist
-from nngraph.engine.dialect import inline, part, upto, whole
+from nngraph.engine.dialect import inline, kernel, part, upto, whole
 from nngraph.engine.layout import CLOCK, CYCLE, END, LIMIT, PLACE, SAMPLE, SETTLED, VERDICT
 from nngraph.engine.machine import Code, Data, Longs, Machine, Reals, Span, assemble, column, following, frame
 from nngraph.engine.samples import (
@@ -102,15 +102,11 @@ def _hand_over(
     m: Machine, now: int, t: int, count: int, given: Span, state: Span, out: Span, report: Span
 ) -> bool:
     """Write out what this tick has finished. Gives whether any lane goes on."""
-    x, job, rows, lanes = frame(m, now, 0), m.job, m.head.rows, m.lanes
-    watched, size, goes_on = m.extras + (rows if job.clamps else 0), job.watched, False
+    job, rows, lanes, goes_on = m.job, m.head.rows, m.lanes, False
+    _write_watched(m, now, t, count, out)
     for lane in upto(count):
         sample, end = column(m, SAMPLE)[lane], column(m, END)[lane]
         goes_on |= t + 1 < end
-        if t + 1 == end or (job.every_tick and t < end):
-            into = out + (sample * job.ticks + t if job.every_tick else sample) * size
-            for j in upto(size):
-                into[j] = (frame(m, now, watched[size + j]) if job.lagged else x)[watched[j] * lanes + lane]
         if job.teacher:
             row = sample * job.ticks + t if job.sequence else sample
             force(m, now, lane, given + (job.teacher_start + row * m.head.outputs))
@@ -121,3 +117,20 @@ def _hand_over(
                 for row in upto(rows):
                     into[row] = live[row * lanes + lane]
     return goes_on
+
+
+@kernel
+def _write_watched(m: Machine, now: int, t: int, count: int, out: Span) -> None:
+    x, job, lanes, ends, size = frame(m, now, 0), m.job, m.lanes, column(m, END), m.job.watched
+    watched, due = m.extras + (m.head.rows if job.clamps else 0), job.every_tick
+    for lane in upto(count):
+        due |= t + 1 == ends[lane]
+    step = size + 1 if lanes == 1 else 16  # so few rows that they stay in the cache from lane to lane
+    for first in upto(0, size if due else 0, step):
+        for lane in upto(count):
+            if t + 1 == ends[lane] or (job.every_tick and t < ends[lane]):
+                sample = column(m, SAMPLE)[lane]
+                into = out + (sample * job.ticks + t if job.every_tick else sample) * size
+                for j in upto(first, min(first + step, size)):
+                    values = frame(m, now, watched[size + j]) if job.lagged else x
+                    into[j] = values[watched[j] * lanes + lane]

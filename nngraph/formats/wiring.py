@@ -81,7 +81,8 @@ def write_wiring(graph: Graph, path: Path) -> None:
 def _writer(path: Path) -> Callable[[Graph, Connections, Path], None]:
     writer = {".csv": _edge_list, ".mtx": _market, ".npy": _array, **dict.fromkeys(graphs.WRITERS, _graph)}
     if path.suffix.lower() not in writer:
-        raise Error(f"wiring is written as {', '.join(writer)}. Use one of those.", place=str(path))
+        whole = "a whole network as .yaml, .json or .safetensors"
+        raise Error(f"wiring is written as {', '.join(writer)}, and {whole}. Use one.", place=str(path))
     return writer[path.suffix.lower()]
 
 

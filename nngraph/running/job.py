@@ -44,7 +44,8 @@ def lanes_for(plan: Plan, samples: int, frames: int, threads: int = 1, unbroken:
         return 1
     widest = 4 * step if plan.pitch * 8 * BYTES <= CACHE_BYTES else 2 * step
     if plan.largest_matrix * plan.graph.dtype.itemsize > 4 * CACHE_BYTES:
-        widest = 16 * step  # the weights come from far, so each should serve many samples
+        # The weights come from far, so each should serve many samples. A power of 2 would crowd the cache.
+        widest = 13 * step
     tiles = -(-samples // widest)
     lanes = -(-samples // (tiles + -tiles % threads))
     return lanes + -lanes % step

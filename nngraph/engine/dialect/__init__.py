@@ -18,7 +18,7 @@ from nngraph.engine.dialect.packs import (
     total,
     where,
 )
-from nngraph.engine.dialect.spans import aligned, part, stack, viewer, whole
+from nngraph.engine.dialect.spans import aligned, part, viewer, whole
 from nngraph.engine.dialect.transfers import (
     leading,
     load,
@@ -60,7 +60,7 @@ __all__ = [
     "put",
     "splat",
     "sqrt",
-    "stack",
+
     "store",
     "store_only",
     "switch",

@@ -20,7 +20,7 @@ from numba.extending import (
 )
 
 from nngraph.arrays import SLACK
-from nngraph.engine.dialect.packs import BYTES, primitive
+from nngraph.engine.dialect.packs import primitive
 from nngraph.engine.layout import CHANGING
 
 _INTP = cgutils.intp_t
@@ -125,18 +125,6 @@ def aligned(e: Emitter) -> Any:
     here = e.address(_INTP(0))
     skip = e.builder.and_(e.builder.neg(e.builder.ptrtoint(here, _INTP)), _INTP(SLACK - 1))
     return e.moved(e.builder.gep(here, [skip]))
-
-
-def stack(packs: int) -> Any:
-    """A kernel function that gives room for this many packs, like a span's, until its caller returns."""
-
-    @on_spans(lambda like: like)
-    def room(e: Emitter) -> Any:
-        begin = cgutils.alloca_once(e.builder, cgutils.int8_t, packs * BYTES)
-        begin.align = 64
-        return e.moved(begin, begin, e.builder.gep(begin, [_INTP(packs * BYTES)]))
-
-    return room
 
 
 def viewer(dtype: Any) -> Any:
