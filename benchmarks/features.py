@@ -95,6 +95,12 @@ def million_samples() -> Call:
     return lambda: net.run(X)
 
 
+def wide(by_numpy: bool) -> Call:
+    net, X = layers(1024, 1024, 1024), RNG.random((1000, 1024))
+    first, second = net.weights("x", "h"), net.weights("h", "y")
+    return (lambda: np.tanh(X @ first) @ second) if by_numpy else (lambda: net(X))
+
+
 def saved(suffix: str, loads: bool) -> Call:
     net = layers(999, 1000, 1)
     net.save(path := f"net{suffix}")
@@ -136,6 +142,8 @@ FEATURES: dict[str, Callable[[], Call]] = {
         lambda: reservoir(100_000, 100).simulate(ticks=20)
     ),
     "`run` a million samples, 16-32-4 (the data takes 153 MiB)": million_samples,
+    "1,000 samples through 1024-1024-1024": lambda: wide(False),
+    "1,000 samples through the same in NumPy": lambda: wide(True),
     **{
         f"{'Load' if loads else 'Save'} a million weights, `{suffix}`": lambda suffix=suffix, loads=loads: (
             saved(suffix, loads)

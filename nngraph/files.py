@@ -84,7 +84,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
 def suffix_of(path: PathLike, formats: Sequence[str], thing: str) -> str:
     """Which of these formats a path asks for, for a `thing` such as "a diagram"."""
     if not isinstance(path, str | os.PathLike):
-        raise Error(f"expected a path for {thing}, not a {type(path).__name__}.")
+        raise Error(f"expected a path for {thing}, not {type(path).__name__}.")
     if (suffix := Path(path).suffix.lower()) not in formats:
         cause = f"{thing} cannot be a {suffix!r} file." if suffix else "the name needs a suffix."
         raise Error(f"{cause} {suggest('', formats)}", place=str(path))

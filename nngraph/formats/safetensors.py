@@ -42,19 +42,7 @@ def read(path: Path) -> Spec:
 def write(graph: Graph, path: Path) -> None:
     """Save a network as safetensors, with tensors named such as ``edges.0.weight``."""
     tensors: dict[str, np.ndarray] = {}
-
-    def set_aside(value: Any, name: str) -> Any:
-        if isinstance(value, dict):
-            return {key: set_aside(item, f"{name}.{key}") for key, item in value.items()}
-        if isinstance(value, list):
-            return [set_aside(item, f"{name}.{index}") for index, item in enumerate(value)]
-        if not isinstance(value, np.ndarray):
-            return value
-        name = name[1:] + (f"#{len(tensors)}" if name[1:] in tensors else "")
-        tensors[name] = np.ascontiguousarray(value)
-        return {TENSOR: name}
-
-    text = json.dumps(set_aside(saved(graph, path), ""))
+    text = json.dumps(_set_aside(saved(graph, path), "", tensors))
     try:
         content = save(tensors, {SPEC: text})
     except SafetensorError as error:
@@ -63,3 +51,16 @@ def write(graph: Graph, path: Path) -> None:
         ) from None
     with replacing(path) as draft:
         draft.write_bytes(content)
+
+
+def _set_aside(value: Any, name: str, tensors: dict[str, np.ndarray]) -> Any:
+    """`value` with each array moved to `tensors`, and its name there left in its place."""
+    if isinstance(value, dict):
+        return {key: _set_aside(item, f"{name}.{key}", tensors) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_set_aside(item, f"{name}.{index}", tensors) for index, item in enumerate(value)]
+    if not isinstance(value, np.ndarray):
+        return value
+    name = name[1:] + (f"#{len(tensors)}" if name[1:] in tensors else "")
+    tensors[name] = np.ascontiguousarray(value)
+    return {TENSOR: name}

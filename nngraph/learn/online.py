@@ -1,7 +1,7 @@
 """One update at a time, for control loops."""
 
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from nngraph.data.prepare import inputs, prepare
 from nngraph.data.samples import Samples
 from nngraph.engine import layout
 from nngraph.errors import Error
+from nngraph.graph.model import Graph
 from nngraph.learn import backprop, delta, perceptron, rates
 from nngraph.learn.course import DivergedError
 from nngraph.learn.descent import Descent, Steps
@@ -92,7 +93,7 @@ class ErrorLearner(Learner):
         self._has_classes = two_state(graph, graph.outputs) or bool(
             graph.spec.trained and graph.spec.trained.classes
         )
-        self._encoded = lru_cache(256)(self._encode)
+        self._encoded = lru_cache(256)(partial(_encode, graph))
         self._normalizes = steps.is_normalized_by_row
         self._chooses_rate = phase.rate is None and not steps.rate and steps.emphasis is None
         self._judged = -1.0
@@ -137,16 +138,18 @@ class ErrorLearner(Learner):
     def _read_target(self, target: Any) -> None:
         if target is None:
             raise Error(f"`{self._phase.rule}` needs a target. Give one, or NaN for none.")
-        self._target[:] = (self._encoded if isinstance(target, (str, *_NUMBERS)) else self._encode)(target)
+        is_simple = isinstance(target, (str, *_NUMBERS))
+        self._target[:] = self._encoded(target) if is_simple else _encode(self._graph, target)
 
-    def _encode(self, target: Any) -> Floats:
-        """A target as `fit` would read it."""
-        with suppress(TypeError, ValueError, OverflowError):
-            if np.isnan(values := np.asarray(target, float)).all() and values.size:
-                return np.array(np.nan)
-        row = np.asarray(target, object).reshape(1, -1)
-        pair = (np.zeros_like(self._x)[None] if len(self._x) else None), row.tolist()
-        return np.asarray(prepare(self._graph, pair, targets="required", learn=False).train.targets)[0]
+
+def _encode(graph: Graph, target: Any) -> Floats:
+    """A target as `fit` would read it."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if np.isnan(values := np.asarray(target, float)).all() and values.size:
+            return np.array(np.nan)
+    row = np.asarray(target, object).reshape(1, -1)
+    pair = (np.zeros((1, len(graph.inputs))) if len(graph.inputs) else None), row.tolist()
+    return np.asarray(prepare(graph, pair, targets="required", learn=False).train.targets)[0]
 
 
 def learner(runner: Runner, phase: Any) -> Learner:

@@ -1,5 +1,6 @@
 """Threads, forks, Ctrl-C and a damaged cache lose nothing and give no wrong number."""
 
+import gc
 import multiprocessing
 import os
 import subprocess
@@ -97,6 +98,28 @@ def test_a_large_run_takes_memory_for_little_but_its_outputs():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.5 * outputs.nbytes
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda net, folder: net.run(X[:9], record=True),
+        lambda net, folder: net.fit(X[:9], X[:9, :1], rule="backprop", epochs=1),
+        lambda net, folder: net.learn(X[0], 1.0, rule="backprop"),
+        lambda net, folder: net.save(folder / "net.safetensors"),
+        lambda net, folder: net.save(folder / "net.json"),
+    ],
+)
+def test_large_arrays_do_not_wait_for_the_garbage_collector(use, tmp_path):
+    use(perceptrons(30, 2, 1), tmp_path)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        use(perceptrons(30, 2000, 1), tmp_path)
+        assert tracemalloc.get_traced_memory()[0] < 30 * 2000 * 8 / 2
+    finally:
+        tracemalloc.stop()
+        gc.enable()
 
 
 def test_a_new_topology_compiles_nothing():
