@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from charset_normalizer import from_bytes
 
+from nngraph import limits
 from nngraph.errors import Error, suggest
 
 PathLike = str | os.PathLike[str]
@@ -37,8 +38,9 @@ def _instead_of(path: Path) -> str:
 
 def read_text(path: PathLike) -> str:
     """The text of a UTF-8, UTF-16 or Windows file, without its byte-order mark."""
-    with reading(path) as file:
-        data = file.read_bytes()
+    with reading(path) as file, file.open("rb") as stream:
+        data = stream.read(-1 if file.is_file() else limits.TABLE_BYTES + 1)  # a pipe states no size
+    limits.check(len(data), limits.TABLE_BYTES, f"or more bytes in {path}", "Give less at a time.")
     # Judged on one character, so the first encoding that fits wins: a table is nothing like prose.
     match = from_bytes(
         data,

@@ -76,3 +76,10 @@ def test_a_read_only_file_is_not_replaced(tmp_path):
     with pytest.raises(Error, match="read-only"), replacing(path) as draft:
         draft.write_text("new")
     assert path.read_text() == "old"
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/zero"), reason="there is no endless file")
+def test_an_endless_stream_is_refused(monkeypatch):
+    monkeypatch.setattr("nngraph.limits.TABLE_BYTES", 1000)
+    with pytest.raises(Error, match="limit of 1,000"):
+        read_text("/dev/zero")

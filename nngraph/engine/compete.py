@@ -91,7 +91,7 @@ def compete(
                 _neighborhood(m, stage, whole(grid), winner, radius, 1.0)
                 for i in upto(0, stage.size, width(h)):
                     store(totals, i, load(totals, i) + magnitude(load(h, i)))
-        if not task.loss < np.inf:
+        if not task.loss < task.ceiling:
             return 1
         for k in upto(0 if task.method == layout.MEASURE else count):
             _neighborhood(m, stage, whole(grid), whole(winners)[k], radius, rate / 2)

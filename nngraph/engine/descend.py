@@ -88,7 +88,7 @@ def _updates(m: Machine, lesson: Lesson, budget: int) -> int:
         for tile in upto(0, count, m.lanes):
             longest = _seat(m, lesson.order + (task.position + tile), count - tile, lesson.starts)
             last = _forward(m, lesson, first, 1 if m.is_plain else min(longest, first + task.window), scale)
-            if last < 0 or not task.loss < np.inf:
+            if last < 0 or not task.loss < task.ceiling:
                 return 1
             if task.method != MEASURE:
                 _backward(
@@ -124,7 +124,7 @@ def _readout_updates(m: Machine, lesson: Lesson, budget: int) -> int:
             y[j] = -thresholds[j]
         tiles.forward(m, block, y, x, w)
         score(m, lesson, 0, 0, errors, -scheduled(m.schedules[task.heats], task.updates, 0))
-        if not task.loss < np.inf:
+        if not task.loss < task.ceiling:
             return 1
         tiles.backward(m, block, errors, x, w)
         task.updates += 1

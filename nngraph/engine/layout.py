@@ -127,7 +127,7 @@ JOB = _record(
     " map_stage axes neighborhood normalize"
     # How far learning has come.
     " epoch finished position tick now updates",
-    "tolerance momentum goal floor loss fade1 fade2",
+    "tolerance momentum goal ceiling floor loss fade1 fade2",
 )
 
 CHANGING = {"stop", "epoch", "finished", "position", "tick", "now", "updates", "loss", "fade1", "fade2"}

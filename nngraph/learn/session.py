@@ -60,6 +60,7 @@ class Session:
             own_ranges=len(self._ranges),
             copy_ranges=len(copies),
             epochs=1,
+            ceiling=np.finfo(self.graph.dtype).max,  # past this loss, the step would overflow the weights
             fade1=1.0,
             fade2=1.0,
             **fields,

@@ -144,6 +144,15 @@ def test_learn_refuses_what_is_not_finite_and_goes_on():
     assert net.learn(1, np.nan) == net.learn([1], [2]) == [1]
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_learn_that_diverges_leaves_finite_weights(dtype):
+    net = line(dtype=dtype, train=[{"rule": "delta", "rate": 50}])
+    with pytest.raises(nngraph.Error, match="diverged"):
+        for _ in range(1000):
+            net.learn([100.0], 1.0)
+    assert np.isfinite(net.parameters).all()
+
+
 def test_another_process_gives_the_same_weights():
     code = (
         "import numpy as np; from tests.nets import perceptrons\n"
