@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -18,3 +19,12 @@ def public():
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.register_profile("long", max_examples=3000, derandomize=False, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_engine():
+    """So that no test's output depends on being the first to need the engine."""
+    from nngraph.running.job import entry
+
+    for name in ("descend", "compete", "run", "turns"):
+        entry(name, np.dtype("float64"))

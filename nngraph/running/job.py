@@ -30,7 +30,10 @@ def entry(name: str, dtype: np.dtype[Any]) -> Any:
     """A compiled entry point of the engine. Numba is first imported here."""
     from nngraph.engine.dialect import compiled  # by its package, or two threads at once could deadlock
 
-    return compiled(getattr(import_module(f"nngraph.engine.{name}"), name), dtype)
+    kernel = compiled(getattr(import_module(f"nngraph.engine.{name}"), name), dtype)
+    if name in ("descend", "compete") and kernel.stats.cache_misses:
+        entry("run", dtype)  # what has learnt will be run, and most of that compiling has just been done
+    return kernel
 
 
 def lanes_for(plan: Plan, samples: int, frames: int, threads: int = 1, unbroken: bool = False) -> int:

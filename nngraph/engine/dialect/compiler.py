@@ -5,7 +5,6 @@ import inspect
 import sys
 import threading
 import zlib
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -95,7 +94,9 @@ class _Notice(event.Listener):
         if not self.said and sys.stderr:
             self.said = True
             with suppress(OSError):  # nobody reads it
-                print("nngraph: compiling the engine; later runs start at once.", file=sys.stderr, flush=True)
+                print(
+                    "nngraph: compiling the engine for this kind of work, once.", file=sys.stderr, flush=True
+                )
 
     def on_end(self, ended: event.Event) -> None:
         pass
@@ -106,7 +107,7 @@ _lock = threading.Lock()
 _compiled: dict[tuple[Any, np.dtype[Any]], Any] = {}
 
 
-def compiled(function: Any, dtype: np.dtype[Any]) -> Callable[..., int]:
+def compiled(function: Any, dtype: np.dtype[Any]) -> Any:
     """An entry point for one precision, from the disk cache where possible.
 
     Its annotations fix its types, so a call with others fails instead of compiling again.
