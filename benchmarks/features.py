@@ -164,7 +164,9 @@ FEATURES: dict[str, Callable[[], Call]] = {
     "The first `nngraph run` ever, which compiles": lambda: first_time(
         "run", SPECS / "gates.yaml", "-x", "0,1"
     ),
-    "The first `nngraph train` ever": lambda: first_time("train", SPECS / "xor.yaml", "-o", "xor.yaml"),
+    "The first `nngraph train` ever, which compiles running too": lambda: first_time(
+        "train", SPECS / "xor.yaml", "-o", "xor.yaml"
+    ),
 }
 
 

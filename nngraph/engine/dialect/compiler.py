@@ -94,9 +94,7 @@ class _Notice(event.Listener):
         if not self.said and sys.stderr:
             self.said = True
             with suppress(OSError):  # nobody reads it
-                print(
-                    "nngraph: compiling the engine for this kind of work, once.", file=sys.stderr, flush=True
-                )
+                print("nngraph: compiling the engine for such work, this once.", file=sys.stderr, flush=True)
 
     def on_end(self, ended: event.Event) -> None:
         pass
