@@ -91,14 +91,8 @@ def _updates(m: Machine, lesson: Lesson, budget: int) -> int:
             if last < 0 or not task.loss < task.ceiling:
                 return 1
             if task.method != MEASURE:
-                _backward(
-                    m,
-                    lesson,
-                    g,
-                    first,
-                    last,
-                    on(m, m.job.carry) or (on(m, m.job.sequence) and last < longest),
-                )
+                goes_on = on(m, task.carry) or (on(m, task.sequence) and last < longest)
+                _backward(m, lesson, g, first, last, goes_on)
         if task.method > MEASURE and task.method != layout.IN_PLACE:
             step(m, g, lesson.moments, rate)
         task.updates += 1

@@ -11,6 +11,7 @@ from nngraph.activations import ELEMENTWISE
 
 ACTIVATIONS = (*ELEMENTWISE, "ramp", "table", "softmax", "winner", "step", "sign", "tiles")
 RAMP, TABLE, SOFTMAX, WINNER, STEP, SIGN, TILES = range(len(ELEMENTWISE), len(ACTIVATIONS))
+LINEAR = ACTIVATIONS.index("linear")
 
 COMBINES = ("sum", "distance", "product")
 SUM, DISTANCE, PRODUCT = range(3)

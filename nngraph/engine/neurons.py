@@ -53,7 +53,6 @@ from nngraph.engine.machine import (
     on,
 )
 
-LINEAR = layout.ACTIVATIONS.index("linear")
 _value = switch([activation.f for activation in ELEMENTWISE.values()])
 _slope = switch([activation.slope for activation in ELEMENTWISE.values()])
 
@@ -202,7 +201,7 @@ def forward(m: Machine, stage: Record, s: Span, now: int) -> None:
     old = frame(m, now, min(m.depth, 1)) + stage.start * m.lanes
     if on(m, stage.flags & TAU):
         approach(m, stage, s, old + m.head.pitch * m.lanes, s)
-    if stage.activation == LINEAR and not stage.flags & GAIN:
+    if stage.activation == layout.LINEAR and not stage.flags & GAIN:
         copy(x, s, stage.size * m.lanes)
     else:
         activate(m, stage, s, x, old)

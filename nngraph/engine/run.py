@@ -54,10 +54,9 @@ def run(
             ends[lane], verdicts[lane] = ticks if lane < count else 0, LIMIT
             column(m, CLOCK)[lane] = whole(report)[2 * sample] if m.job.start == layout.RESUMED else 0
             column(m, PLACE)[lane], column(m, layout.DIFFERS)[lane] = sample * size, 0
+            clamps = part(m.work, m.job.seen, m.job.turned)
             for k in upto(m.job.clamps):
-                part(m.work, m.job.seen, m.job.turned)[k * lanes + lane] = whole(given)[
-                    sample * m.job.clamp_step + k
-                ]
+                clamps[k * lanes + lane] = whole(given)[sample * m.job.clamp_step + k]
         if m.depth:
             begin(m, whole(inputs), whole(state))
         now = 0

@@ -1,7 +1,7 @@
 """Distance and product neurons, term by term: −Σ (x − w)² and Π w x, on dense or sparse blocks."""
 
 from nngraph.engine.dialect import inline, kernel, leading, load, splat, store, total, upto, where, width
-from nngraph.engine.layout import DENSE, DISTANCE, PASSES
+from nngraph.engine.layout import DENSE, DISTANCE, LEARNS, PASSES
 from nngraph.engine.machine import Machine, Pack, Record, Span, at, frame, gradient_frame
 
 
@@ -69,7 +69,8 @@ def backward(
                     )
                     by_w, by_x = error * others * x, error * others * w
                 source, delay, address = _connection(m, block, run, k)
-                g[address] += total(leading(by_w, m.lanes - lane, 0))
+                if flags & LEARNS:
+                    g[address] += total(leading(by_w, m.lanes - lane, 0))
                 if flags & PASSES:
                     gx = gradient_frame(m, tick, delay) + source * m.lanes
                     store(gx, lane, load(gx, lane) + by_x, m.lanes)

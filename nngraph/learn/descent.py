@@ -14,6 +14,7 @@ from nngraph.learn.selection import Selection
 from nngraph.learn.session import Session
 from nngraph.plan.plan import Plan
 from nngraph.running import threads
+from nngraph.running.drive import LIKELY_TICKS
 from nngraph.running.job import lanes_for
 from nngraph.spec import Schedule
 
@@ -96,7 +97,7 @@ class Descent(Session):
         is_plain = steps is not None and not steps.momentum and batch == 1 and window == 1 and not plan.memory
         method = self._method(steps.method if steps else layout.MEASURE, is_plain)
         emphasis = np.ones(width) if steps is None or steps.emphasis is None else steps.emphasis
-        self.cost = batch * (min(window, 10) if settles else window) * plan.cost
+        self.cost = batch * (min(window, LIKELY_TICKS) if settles else window) * plan.cost
         """About how many multiplications an update takes."""
         self.outputs = np.full((len(samples.inputs) * keeps_outputs, width), np.nan, graph.dtype)
         self._start(
@@ -144,9 +145,7 @@ class Descent(Session):
         plan, stages = self.plan, self.plan.stages
         if len(stages) != 2 or list(plan.blocks["kind"]) != [layout.ACTIVE] or not self._route:
             return False
-        is_plain = (
-            stages["flags"][1] == layout.ANY and layout.ACTIVATIONS[stages["activation"][1]] == "linear"
-        )
+        is_plain = stages["flags"][1] == layout.ANY and stages["activation"][1] == layout.LINEAR
         is_whole = plan.blocks["targets"][0] == stages["size"][1] and not self._route.flags[1] & layout.LEARNS
         return (
             is_plain and is_whole and np.array_equal(self.graph.outputs, plan.neurons[stages["start"][1] :])

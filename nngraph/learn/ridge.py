@@ -76,9 +76,7 @@ def _check(course: Course, outputs: Ints) -> Floats:
     """Refuse what has no closed form. Gives each neuron's gain."""
     graph, plan = course.runner.graph, course.runner.plan
     stages = plan.stages[plan.stage_of[plan.row[outputs]]]
-    is_linear = (stages["activation"] == layout.ACTIVATIONS.index("linear")) & (
-        stages["combine"] == layout.SUM
-    )
+    is_linear = (stages["activation"] == layout.LINEAR) & (stages["combine"] == layout.SUM)
     if len(unfit := outputs[~is_linear | (stages["flags"] & (layout.LEAK | layout.TAU) > 0)]):
         name = node_of(graph, unfit[0]).name
         raise Error(

@@ -110,11 +110,9 @@ def route(plan: Plan, selection: Selection, passes: bool) -> Route:
         is_visited = (stages["start"] >= first) & (stages["activation"] != layout.TILES)
         block_passes = blocks["last_source"] >= first
 
-    is_plain = (blocks["kind"] == layout.DENSE) & (stages["combine"][blocks["stage"]] == layout.SUM)
     is_copied = spans["start"] >= plan.stored
     is_direct = not (
         (learns & (is_mixed | is_copied)).any()
-        or (block_passes & ~block_learns & ~is_plain).any()
         or (block_learns & (stages["combine"][blocks["stage"]] == layout.PRODUCT)).any()
         or any(edge.shares is not None or edge.spec.bounds is not None for edge in selection.edges)
     )
