@@ -15,6 +15,7 @@ from nngraph.learn.course import Course
 from nngraph.learn.delta import into_outputs
 from nngraph.learn.scores import counted_targets
 from nngraph.learn.selection import Selection, marked, ranges
+from nngraph.limits import RESULT, check
 from nngraph.running.job import allocate
 
 
@@ -41,6 +42,8 @@ def train(course: Course) -> None:
     # With what is to be solved set to zero, the outputs show what everything else contributes.
     keys, column = np.unique(delay * np.int64(graph.size) + source, return_inverse=True)
     lags, neurons = np.divmod(np.concatenate([keys, graph.outputs]), graph.size)
+    fewer = "Use fewer rows or sources, or `rule: delta`, which takes a row at a time."
+    check(len(samples.inputs) * len(neurons), RESULT, "values in the least-squares problem", fewer)
     course.restore(np.where(selection.moves[: len(graph.values)], 0, graph.values))
     try:
         seen = course.runner.observe(samples, neurons, lags, phase.teacher)

@@ -204,6 +204,13 @@ def test_a_rule_says_why_it_does_not_fit(net, options, words):
         net.fit(X, CURVE, **options)
 
 
+def test_ridge_on_too_many_cells_points_to_the_delta_rule():
+    tiles = {"tilings": 4, "resolution": 200, "range": [[-1, 1]] * 2}
+    net = network({"x": {"size": 2}, "cells": {"tiles": tiles}, "y": {}}, ("x", "cells"), ("cells", "y"))
+    with pytest.raises(nngraph.Error, match="rule: delta"):
+        net.fit(X.repeat(100, axis=0), CURVE.repeat(100, axis=0), rule="ridge")
+
+
 def test_a_memory_is_scored_by_its_stable_patterns():
     patterns = RNG.choice([-1, 1], (20, 40))
     stable = {
